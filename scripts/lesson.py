@@ -9,7 +9,7 @@ from amoeba_xl.core.activations.families import FAMILIES
 from amoeba_xl.core.layers.dense import Dense
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import Run
-from amoeba_xl.core.model.schema import Schema
+from amoeba_xl.core.model.schema import Input, Schema, Target
 from amoeba_xl.core.training.settings import Settings
 from amoeba_xl.sheets.grid.sheet import Sheet
 from amoeba_xl.sheets.grid.styles import ACCENT
@@ -118,7 +118,9 @@ def lesson_sheet(form: str) -> Sheet:
 
 def lesson_plan(form: str) -> Plan:
     power = FAMILIES["power"]
-    model = Model((Dense(W1, B1, A1, power), Dense(W2, B2, A2, power)), Schema(("A", "B"), target="XOR"))
+    model = Model(
+        (Dense(W1, B1, A1, power), Dense(W2, B2, A2, power)), Schema((Input("A"), Input("B")), targets=(Target("XOR"),))
+    )
     run = Run(model, Settings(loss="quadratic"), TRUTH[2, :2], (1,), source="Set by hand")
     book = plan_workbook([Record([run], Job(Settings(loss="quadratic"), "Truth table", "XOR"), form)])
     lesson, truth = lesson_sheet(form), table_sheet("Truth table", [["A", "B", "XOR"], *TRUTH.tolist()])

@@ -56,25 +56,23 @@ def _redraw(change: Change, old: Sheet | None, new: Sheet, same_inputs: bool, re
 
 
 def _same_inputs(old: Model | None, new: Model) -> bool:
-    return old is not None and (old.schema, old.schema.kinds, old.inputs) == (new.schema, new.schema.kinds, new.inputs)
+    return old is not None and (old.schema, old.inputs) == (new.schema, new.inputs)
 
 
 def _by_column(values: list[Any], old: Model, new: Model, otherwise: list[Any]) -> list[Any]:
     """Arrange one model's raw inputs for another. An input that only the new one has gets the value `otherwise`."""
-    kinds = [model.schema.kinds or ("number",) * model.inputs for model in (old, new)]
-    typed = dict(zip(zip(old.input_names, kinds[0], strict=True), values, strict=True))
-    inputs = zip(new.input_names, kinds[1], strict=True)
-    return [typed.get(key, value) for key, value in zip(inputs, otherwise, strict=True)]
+    typed = dict(zip(old.named_inputs, values, strict=True))
+    return [typed.get(key, value) for key, value in zip(new.named_inputs, otherwise, strict=True)]
 
 
 def _carried_question(names: Names, old: Model | None, new: Model, otherwise: Question) -> Question:
     """Return what the user has typed on the Network sheet, as far as it suits another run."""
     if old is None or (typed := read_question(names, old)) is None or old.schema.picture != new.schema.picture:
         return otherwise
-    x = np.array(_by_column(typed.x.tolist(), old, new, otherwise.x.tolist()))
+    x = np.array(_by_column(typed.x.tolist(), old, new, otherwise.x.tolist()), otherwise.x.dtype)
     if not new.encoding:
         x = np.nan_to_num(x)
-    same_target = (old.schema.target, old.schema.is_classifier) == (new.schema.target, new.schema.is_classifier)
+    same_target = old.schema.predicts_as(new.schema)
     return Question(x, typed.correct, typed.loss) if same_target else Question(x, (), otherwise.loss)
 
 
@@ -88,7 +86,7 @@ def _retire_network(change: Change, old: Model | None, model: Model, new: Sheet)
     """Make the old sheet's output follow the new sheet's if it means the same, so that links to it stay right."""
     if (cells := change.before.area_if_sound("Output")) is None:
         return
-    is_same = old is not None and (old.schema.target, old.schema.labels) == (model.schema.target, model.schema.labels)
+    is_same = old is not None and old.schema.targets == model.schema.targets
     output = next(block for block in new.blocks if block.area == new.names["Output"])
     formula = "=Output" if is_same and cells.rows == output.area.rows else "=NA()"
     change.replace_formula(replace(output, area=cells, values=[[None] * cells.columns] * cells.rows, formula=formula))

@@ -47,8 +47,8 @@ def predict(args: Namespace) -> Result:
     result = {"predictions": model.answers(output).tolist()}
     if model.schema.is_classifier:
         result |= {"labels": model.schema.labels, "probabilities": output.tolist()}
-    if model.interval:
-        result["lower"], result["upper"] = model.interval.around(output).T.tolist()
+    if model.has_intervals and output.shape[1] == 1:
+        result["lower"], result["upper"] = model.bounds(output)[:, 0].T.tolist()
     if model.encoding:
         result["flags"] = row_flags(model, data.x)
     if args.output:

@@ -116,7 +116,7 @@ def from_table(
         target = next((name for name in table.names if name.lower() == model.target.lower()), None)
     if picture := picture_in(table.names):
         data = table_dataset(table, target=target, columns=pixel_names(picture), need_target=labelled)
-        return replace(data, columns=(), picture=picture)
+        return replace(data, inputs=(), picture=picture)
     if model and model.columns:
         target = target or model.target
         return table_dataset(table, target=target, columns=model.columns, need_target=labelled, kinds=model.kinds)

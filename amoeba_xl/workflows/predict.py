@@ -16,8 +16,7 @@ from amoeba_xl.sheets.layers.encoding import flags
 def _answers(model: Model, output: Array) -> list[list[Any]]:
     target, labels = model.schema.target, model.schema.labels
     if not labels:
-        many = output.shape[1] > 1
-        return [[f"Predicted {target}{f' {i + 1}' * many}" for i in range(output.shape[1])], *output.tolist()]
+        return [[f"Predicted {each.name}" for each in model.schema.targets], *output.tolist()]
     header = [f"Predicted {target}", "Confidence", *(f"P({label_key(label)})" for label in labels)]
     rows = zip(model.answers(output).tolist(), output.tolist(), strict=True)
     return [header, *([answer, max(p), *p] for answer, p in rows)]
@@ -37,8 +36,8 @@ def _as_written(cell: Any) -> Any:
 def prediction_table(model: Model, output: Array, data: Dataset) -> list[list[Any]]:
     """A header, then one row for each sample, which ends with where the sample came from."""
     table = _answers(model, output)
-    if model.interval:
-        ends = [["Lower (90%)", "Upper (90%)"], *model.interval.around(output).tolist()]
+    if model.has_intervals and output.shape[1] == 1:
+        ends = [["Lower (90%)", "Upper (90%)"], *model.bounds(output)[:, 0].tolist()]
         table = [row + more for row, more in zip(table, ends, strict=True)]
     if model.encoding:
         table = [[*row, flag] for row, flag in zip(table, ["Flag", *row_flags(model, data.x)], strict=True)]

@@ -93,8 +93,7 @@ def train_run(
 def _uses_have_changed(job: Job, run: Run) -> bool:
     """Whether a choice differs from what the run did with that column, or one of the run's own has been withdrawn."""
     schema = run.model.schema
-    kinds = schema.kinds or ("number",) * len(schema.columns)
-    used = {name.casefold(): kind for name, kind in zip(schema.columns, kinds, strict=False)}
+    used = {each.name.casefold(): each.kind for each in schema.inputs}
     asked = {name.casefold(): use_named(use) for name, use in job.uses.items()}
     withdrawn = any(column.chosen and column.name.casefold() not in asked for column in run.columns)
     asked.pop(schema.target.casefold(), None)

@@ -9,7 +9,7 @@ from amoeba_xl.core.layers.dense import Dense
 from amoeba_xl.core.layers.stage import run_stages
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import Correction, Run
-from amoeba_xl.core.model.schema import Schema
+from amoeba_xl.core.model.schema import Schema, Target
 from amoeba_xl.core.training.corrections import MARGIN, Learner
 from amoeba_xl.core.training.settings import Settings
 from amoeba_xl.data.datasets.idx import read_idx_folder
@@ -27,7 +27,7 @@ def network(*widths, curve=None):
     rng, tanh = np.random.default_rng(0), family_named("tanh")
     hidden = [Dense.new(m, n, tanh, tanh.start, rng) for m, n in zip((12, *widths), widths, strict=False)]
     last = Dense.new((12, *widths)[-1], 3, tanh, curve or tanh.identity, rng)
-    return Model((*hidden, last), Schema(picture=(3, 4, 1), labels=LABELS, preparation="resize"))
+    return Model((*hidden, last), Schema(picture=(3, 4, 1), targets=(Target(labels=LABELS),), preparation="resize"))
 
 
 def answers(model, x):

@@ -8,6 +8,7 @@ import pytest
 import xlsxwriter
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from amoeba_xl.core.layers.encoding import numbers_in
 from amoeba_xl.data.cells.addresses import a1
 from amoeba_xl.data.cells.errors import CellError
 from amoeba_xl.data.tables.delimited import read_delimited
@@ -107,7 +108,7 @@ def test_random_text_is_read_or_refused_with_a_message(seed):
             data = read("".join(rng.choices(pieces, k=rng.randint(0, 30))))
         except AmoebaError:
             continue
-        assert not np.isinf(data.x).any() and len(data.x) == len(data.y)
+        assert not np.isinf(numbers_in(data.x)).any() and len(data.x) == len(data.y)
 
 
 @pytest.mark.parametrize(

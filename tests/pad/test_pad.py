@@ -21,7 +21,7 @@ from amoeba_xl.core.activations.families import family_named
 from amoeba_xl.core.layers.dense import Dense
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import Run
-from amoeba_xl.core.model.schema import Schema
+from amoeba_xl.core.model.schema import Schema, Target
 from amoeba_xl.core.training.settings import Settings
 from amoeba_xl.data.pictures.preparation import open_picture, prepare
 from amoeba_xl.errors import AmoebaError
@@ -54,7 +54,7 @@ def write_model(path, labels=LABELS):
         hidden.with_arrays({"weights": hidden.weights / 64}),
         last.with_arrays({"weights": last.weights / 64, "biases": np.array([1.0, 0, 0])}),
     )
-    model = Model(stages, Schema(picture=(12, 12, 1), labels=labels, preparation="ink"))
+    model = Model(stages, Schema(picture=(12, 12, 1), targets=(Target(labels=labels),), preparation="ink"))
     save_workbook(path, [Record([Run(model, Settings(), np.zeros(144))])], overwrite=True)
     return path
 

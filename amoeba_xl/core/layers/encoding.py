@@ -1,14 +1,14 @@
 """The stage that turns a table's raw values into numbers.
 
-A raw row is floats: a number, a date's serial day, or a category's code, with NaN where a value is missing.
+A raw row holds a float for each number or date, and a string for each text. NaN and the empty string are missing
+values. Rows that have any text are an array of objects.
 """
 
 from __future__ import annotations
 
 import re
-import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -37,9 +37,27 @@ def level_key(text: str) -> str:
     return " ".join(filter(None, text.split(" "))).lower()
 
 
-def level_code(text: str) -> float:
-    """Hash a category to a number. The hash is the same in every file, so the data needs no table of codes."""
-    return float(zlib.crc32(level_key(text).encode(errors="replace")))
+def is_text_column(column: Array) -> bool:
+    return column.dtype == object and len(column) > 0 and isinstance(column[0], str)
+
+
+def numbers_in(x: Array) -> Array:
+    """Return raw rows with 0 for each text and each missing number."""
+    if x.dtype == object:
+        x = np.column_stack([np.zeros(len(x)) if is_text_column(column) else column.astype(float) for column in x.T])
+    return np.where(np.isnan(x), 0, x)
+
+
+def factorised(texts: Array) -> tuple[list[str], Array]:
+    """Return the different categories in a column, each as first spelt, and each row's place among them."""
+    places: dict[str, int] = {}
+    levels, place_of = list[str](), {}
+    for text in dict.fromkeys(cells := texts.tolist()):
+        if (key := level_key(text)) not in places:
+            places[key] = len(levels)
+            levels.append(text)
+        place_of[text] = places[key]
+    return levels, np.fromiter(map(place_of.__getitem__, cells), np.intp, len(cells))
 
 
 class Feature(NamedTuple):
@@ -51,8 +69,7 @@ class Feature(NamedTuple):
     high: float = 0.0
 
     def of(self, raw: Array) -> Array:
-        if self.kind == "category":
-            return raw == level_code(self.level)
+        """Return the feature of a column of numbers or dates."""
         if self.kind == "missing":
             return np.isnan(raw)
         value = np.where(np.isnan(raw), self.fill, raw)
@@ -88,33 +105,42 @@ class Encoding(Stage):
         spelt = Counter((f.input, f.level.lstrip("0")) for f in self.features)
         return {f: f.level.lstrip("0") for f in codes if spelt[f.input, f.level.lstrip("0")] == 1}
 
-    def _values(self, f: Feature, x: Array) -> Array:
-        raw = x[:, f.input]
-        return f.of(raw) | (raw == level_code(self.aliases[f])) if f in self.aliases else f.of(raw)
+    def _of_column(self, i: int, column: Array) -> Array:
+        """Return one input's features: (rows, features)."""
+        features = self.of_input(i)
+        if features[0].kind != "category":
+            numbers = column.astype(float)
+            return np.column_stack([f.of(numbers) for f in features])
+        levels, places = factorised(column)
+        spellings = [(level_key(f.level), self.aliases.get(f)) for f in features]
+        return np.array([[level_key(level) in own for own in spellings] for level in levels])[places]
 
     def forward(self, x: Array) -> tuple[Array, Backward]:
-        return np.array([self._values(f, x) for f in self.features], float).T, lambda dy, want_dx: (None, [])
+        features = np.hstack([self._of_column(i, column) for i, column in enumerate(x.T)], dtype=float)
+        return features, lambda dy, want_dx: (None, [])
 
     def doubts(self, x: Array) -> Array:
         """(rows, inputs): where a category is new, or a value is far outside the training range."""
-        known = np.isnan(x)
-        for f in self.features:
-            if f.kind in KINDS:
-                raw = x[:, f.input]
-                known[:, f.input] |= self._values(f, x) if f.kind == "category" else (f.low <= raw) & (raw <= f.high)
-        return ~known
+        doubts = []
+        for i, column in enumerate(x.T):
+            if (f := self.of_input(i)[0]).kind == "category":
+                doubts.append((column != "") & ~self._of_column(i, column).any(axis=1))
+            else:
+                doubts.append((column.astype(float) < f.low) | (column.astype(float) > f.high))
+        return np.column_stack(doubts)
 
 
-def fit_encoding(x: Array, kinds: Sequence[str], texts: Mapping[float, str]) -> Encoding:
+def fit_encoding(x: Array, kinds: Sequence[str]) -> Encoding:
     """Choose the features from the training rows. A missing, rare or unseen category is 0 in all of its features."""
     features = []
     for i, kind in enumerate(kinds):
-        values = x[~np.isnan(x[:, i]), i]
         if kind == "category":
-            codes, counts = np.unique(values, return_counts=True)
-            levels = sorted(texts[code] for code in codes[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
-            features += [Feature(i, kind, level) for level in levels or ["(none)"]]
+            levels, places = factorised(x[x[:, i] != "", i])
+            commonest = np.argsort(-np.bincount(places), kind="stable")[:MOST_LEVELS]
+            features += [Feature(i, kind, level) for level in sorted(levels[n] for n in commonest) or ["(none)"]]
             continue
+        column = x[:, i].astype(float)
+        values = column[~np.isnan(column)]
         low, fill, high = np.percentile(values, [0, 50, 100]) if len(values) else (0.0, 0.0, 0.0)
         margin = MARGIN * (high - low)
         fill, low, high = to_15_digits(np.array([fill, low - margin, high + margin])).tolist()

@@ -136,7 +136,8 @@ def run_stages(stages: Sequence[Stage], x: Array, dtype: type = np.float64) -> A
     step = max(16, 2**18 // max(stages[0].inputs, *(stage.outputs for stage in stages)))
     out: Array = np.empty((len(x), stages[-1].outputs), dtype)
     for first in range(0, len(x), step):
-        y: Array = x[first : first + step].astype(dtype, copy=False)
+        y = x[first : first + step]
+        y = y if y.dtype == object else y.astype(dtype, copy=False)  # raw rows with text are left to the encoding
         for stage in stages:
             y = stage.forward(y)[0]
         out[first : first + step] = y

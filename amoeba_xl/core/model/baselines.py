@@ -40,9 +40,7 @@ def baseline_of(run: Run, data: Rows, test: Rows | None) -> float | None:
 
 
 def _takes_same_data(model: Model, other: Model) -> bool:
-    same_columns = (model.schema.columns, model.schema.kinds) == (other.schema.columns, other.schema.kinds)
-    same_target = (model.schema.target, model.schema.is_classifier) == (other.schema.target, other.schema.is_classifier)
-    return same_columns and same_target and model.inputs == other.inputs
+    return model.named_inputs == other.named_inputs and model.schema.predicts_as(other.schema)
 
 
 def on_same_rows(models: Mapping[int, Model], newest: int, data: Rows, test: Rows | None) -> SameRows:

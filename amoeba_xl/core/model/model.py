@@ -8,7 +8,7 @@ import numpy as np
 
 from amoeba_xl.core import Array
 from amoeba_xl.core.layers.dense import Dense
-from amoeba_xl.core.layers.encoding import Encoding
+from amoeba_xl.core.layers.encoding import Encoding, numbers_in
 from amoeba_xl.core.layers.layout import layout_of
 from amoeba_xl.core.layers.stage import Stage, count_parameters, run_stages
 from amoeba_xl.core.threads import one_blas_thread
@@ -16,9 +16,8 @@ from amoeba_xl.core.training.scaling import require_finite
 from amoeba_xl.core.training.splits import Holdout
 from amoeba_xl.errors import AmoebaError, NumberError
 
-from .interval import Interval
 from .losses import softmax_rows
-from .schema import Schema
+from .schema import Input, Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +26,23 @@ class Model:
     schema: Schema
     temperature: float = 1.0
     holdout: Holdout = field(default_factory=Holdout)
-    interval: Interval | None = None
 
     @property
     def encoding(self) -> Encoding | None:
         return self.stages[0] if isinstance(self.stages[0], Encoding) else None
 
     @property
+    def named_inputs(self) -> tuple[Input, ...]:
+        """The schema's inputs or, if they have no names, numbered ones."""
+        return self.schema.inputs or tuple(Input(f"Input {i + 1}") for i in range(self.inputs))
+
+    @property
     def input_names(self) -> list[str]:
-        return list(self.schema.columns) or [f"Input {i + 1}" for i in range(self.inputs)]
+        return [each.name for each in self.named_inputs]
+
+    @property
+    def has_intervals(self) -> bool:
+        return all(target.interval for target in self.schema.targets)
 
     @property
     def layers(self) -> list[Dense]:
@@ -73,7 +80,7 @@ class Model:
     def output(self, x: Array) -> Array:
         """Probabilities, or predictions in the target's units: (rows, outputs)."""
         self.check_width(x)
-        require_finite(np.where(np.isnan(x), 0, x) if self.encoding else x)
+        require_finite(numbers_in(x) if self.encoding else x)
         with np.errstate(all="ignore"), one_blas_thread(self.parameters < 250_000):
             y = run_stages(self.stages, x)
         if not (finite := np.isfinite(y).all(axis=1)).all():
@@ -82,6 +89,11 @@ class Model:
                 "Look for a huge number in that row or in the weights."
             )
         return softmax_rows(y, self.temperature) if self.schema.is_classifier else y
+
+    def bounds(self, output: Array) -> Array:
+        """Return the 90% intervals of some predictions: (rows, targets, 2)."""
+        intervals = [target.interval for target in self.schema.targets if target.interval]
+        return np.stack([interval.around(output[:, [i]]) for i, interval in enumerate(intervals)], axis=1)
 
     def answers(self, output: Array) -> Array:
         if self.schema.is_classifier:

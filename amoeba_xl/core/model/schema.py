@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from amoeba_xl.core import Array
+
+from .interval import Interval
 
 Label = str | int | float | bool
 
@@ -23,20 +24,60 @@ def label_key(label: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Schema:
-    """What goes in and what comes out."""
+class Input:
+    """One column that a table's model takes."""
 
-    columns: tuple[str, ...] = ()  # a table's input names
+    name: str
+    kind: str = "number"  # one of core.layers.encoding.KINDS
+
+
+@dataclass(frozen=True)
+class Target:
+    """One thing that a model predicts: a label, or a number. Targets are equal if they mean the same."""
+
+    name: str = "target"
+    labels: tuple[Label, ...] = ()  # none for a number
+    interval: Interval | None = field(default=None, compare=False)
+
+
+def numbered_targets(name: str, count: int) -> tuple[Target, ...]:
+    """Name several numbers that came with one name for them all."""
+    return (Target(name),) if count == 1 else tuple(Target(f"{name} {n + 1}") for n in range(count))
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What goes in and what comes out. There is one target with labels, or any number without."""
+
+    inputs: tuple[Input, ...] = ()  # of a table whose columns have names
     picture: tuple[int, int, int] | None = None  # height, width, channels
-    target: str = "target"
-    labels: tuple[Label, ...] = ()  # none for regression
+    targets: tuple[Target, ...] = (Target(),)
     preparation: str = ""  # how a picture becomes an input: "ink" or "resize"
-    kinds: tuple[str, ...] = field(default=(), compare=False)  # of the inputs, if they need encoding
-    texts: Mapping[float, str] = field(default_factory=dict, compare=False)  # of a new model's categories, by code
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self.inputs)
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return tuple(each.kind for each in self.inputs)
+
+    @property
+    def target(self) -> str:
+        """The targets' names, as the Settings sheet lists them."""
+        return "; ".join(target.name for target in self.targets)
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return self.targets[0].labels
 
     @property
     def is_classifier(self) -> bool:
         return bool(self.labels)
+
+    def predicts_as(self, other: Schema) -> bool:
+        """Whether both predict the same columns in the same way, though perhaps with other labels."""
+        return (self.target, self.is_classifier) == (other.target, other.is_classifier)
 
     def classes_of(self, y: Array) -> Array:
         """Each row's place among the labels, or -1."""

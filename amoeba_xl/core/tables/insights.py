@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from amoeba_xl.core import Array
-from amoeba_xl.core.layers.encoding import Encoding, level_code
+from amoeba_xl.core.layers.encoding import Encoding, factorised
 from amoeba_xl.core.model.findings import (
     BeatsBaselineAndLine,
     Finding,
@@ -63,19 +63,19 @@ def _fit(model: Model, x: Array, actual: Array) -> dict[str, Table]:
 
 def _effect(model: Model, encoding: Encoding, x: Array, i: int, name: str) -> Table:
     """The mean output, as one input is set to each of several values in every row."""
-    features, seen = encoding.of_input(i), x[~np.isnan(x[:, i]), i]
+    features = encoding.of_input(i)
     shown: list[Any]
     if features[0].kind == "category":
-        shown = [feature.level for feature in features][:15]
-        values = list(map(level_code, shown))
+        shown = values = [feature.level for feature in features][:15]
     else:
+        seen = x[~np.isnan(x[:, i].astype(float)), i].astype(float)
         shown = values = np.unique(
             np.quantile(seen if len(seen) else [0], np.linspace(0.02, 0.98, 15), method="nearest")
         ).tolist()
     trials = np.repeat(x[None, :60], len(values), axis=0)
     trials[..., i] = np.array(values)[:, None]
     means = model.output(trials.reshape(-1, x.shape[1])).reshape(*trials.shape[:2], -1).mean(axis=1)
-    series = [f"P({label})" for label in model.schema.labels] or [model.schema.target]
+    series = [f"P({label})" for label in model.schema.labels] or [t.name for t in model.schema.targets]
     keep = slice(1, 2) if len(series) == 2 else slice(0, min(len(series), 6))
     return [[name, *series[keep]], *([value, *row[keep]] for value, row in zip(shown, means.tolist(), strict=True))]
 
@@ -104,7 +104,8 @@ def giveaways(x: Array, y: Array, kinds: tuple[str, ...], classify: bool) -> lis
 
     found = []
     for i, kind in enumerate(kinds if len(x) >= 30 else ()):
-        values = x[order := np.argsort(x[:, i], kind="stable"), i]
+        column = factorised(x[:, i])[1] if kind == "category" else x[:, i].astype(float)
+        values = column[order := np.argsort(column, kind="stable")]
         pairs = values[1:] == values[:-1] if kind == "category" else ~np.isnan(values[1:])
         edges = min(len(np.unique(y)) - 1, len(y) // 10) if classify and kind != "category" else 0
         if pairs.mean() > 0.5 and steps(y[order])[pairs].sum() - edges < 0.03 * steps(y)[pairs].sum():

@@ -10,7 +10,7 @@ from amoeba_xl.core import Array
 from amoeba_xl.core.layers.stage import run_stages
 from amoeba_xl.core.model.losses import PROBABILITY_FLOOR, softmax_rows
 from amoeba_xl.core.model.model import Model
-from amoeba_xl.core.model.schema import Schema
+from amoeba_xl.core.model.schema import Schema, Target
 from amoeba_xl.errors import AmoebaError
 
 
@@ -20,7 +20,7 @@ class Teacher:
     def __init__(self, source: Model | Mapping[str, Array], schema: Schema, softening: float) -> None:
         if not schema.is_classifier:
             raise AmoebaError("A teacher gives probabilities, but the task is regression. Leave the teacher out.")
-        known = source.schema if isinstance(source, Model) else Schema(labels=tuple(source))
+        known = source.schema if isinstance(source, Model) else Schema(targets=(Target(labels=tuple(source)),))
         self.softening, self.order, self.table = softening, known.classes_of(np.array(schema.labels)), None
         if self.order.min() < 0:
             raise AmoebaError(

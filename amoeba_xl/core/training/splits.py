@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
 
 from amoeba_xl.core import Array
+from amoeba_xl.core.layers.encoding import factorised, is_text_column, level_key
 
 
 def _mix(h: Array) -> Array:
@@ -16,8 +18,18 @@ def _mix(h: Array) -> Array:
     return h ^ (h >> np.uint64(31))
 
 
+def _as_numbers(column: Array) -> Array:
+    """Return a column with a checksum in place of each text."""
+    if not is_text_column(column):
+        return column.astype(float)
+    levels, places = factorised(column)
+    return np.array([zlib.crc32(level_key(t).encode(errors="replace")) if t else np.nan for t in levels], float)[places]
+
+
 def fingerprints(x: Array) -> Array:
     """Hash each row, with the same result on every machine. Copies of one row get different hashes."""
+    if x.dtype == object:
+        x = np.column_stack([_as_numbers(column) for column in x.T])
     keys = _mix(np.arange(1, x.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
     h = np.empty(len(x), np.uint64)
     step = max(1, 2**16 // x.shape[1])

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from amoeba_xl.core import Array
-from amoeba_xl.core.layers.encoding import Encoding, fit_encoding
+from amoeba_xl.core.layers.encoding import Encoding, fit_encoding, numbers_in
 from amoeba_xl.core.model.losses import Objective, loss_named
 from amoeba_xl.core.model.model import Model
-from amoeba_xl.core.model.schema import Schema
+from amoeba_xl.core.model.schema import Schema, Target, numbered_targets
 from amoeba_xl.core.model.scores import numeric_targets, targets_of
 from amoeba_xl.errors import AmoebaError
 
@@ -50,7 +50,7 @@ def _labelled(schema: Schema, y: Array) -> Schema:
             f"{schema.target} has {len(labels):,} different values in {len(y):,} rows, so there is no class to learn. "
             "Choose another target."
         )
-    return replace(schema, labels=labels)
+    return replace(schema, targets=(Target(schema.target, labels),))
 
 
 def _hold_out(
@@ -71,8 +71,8 @@ def _encoding(x: Array, rows: Array, schema: Schema, pixel_like: bool) -> Encodi
     is_plain = set(schema.kinds) <= {"number"} and (pixel_like or not schema.kinds)
     if is_plain and not np.isnan(x).any():
         return None
-    require_finite(np.where(np.isnan(x), 0, x))
-    return fit_encoding(x[rows].astype(float), schema.kinds or ("number",) * x.shape[1], schema.texts)
+    require_finite(numbers_in(x))
+    return fit_encoding(x[rows], schema.kinds or ("number",) * x.shape[1])
 
 
 def set_task(
@@ -96,14 +96,15 @@ def set_task(
         settings = replace(settings, task=settings.task or guess_task(y, schema.picture is not None))
         schema = _labelled(schema, y) if settings.task == "classification" else schema
     targets = targets_of(schema, y)
+    if not schema.is_classifier and len(schema.targets) != targets.shape[1]:
+        schema = replace(schema, targets=numbered_targets(schema.target, targets.shape[1]))
     holdout, split = _hold_out(x, targets, schema, settings, start, has_test)
-    pixel_like = schema.picture is not None or shares_a_unit(x[sample_of(split.train)])
+    pixel_like = schema.picture is not None or (x.dtype != object and shares_a_unit(x[sample_of(split.train)]))
     recipe = make_recipe(settings, Situation(len(split.train), schema, pixel_like, continuing, taught))
     if recipe.committee and settings.validation_split is None:  # it validates across its own folds
         split = Split(np.union1d(split.train, split.validation), split.validation[:0], split.test)
     validation, test = (round(len(rows) / len(x), 4) for rows in (split.validation, split.test))
     recipe = replace(recipe, validation_split=validation, test_split=test)
     encoding = start.encoding if start else _encoding(x, split.train, schema, pixel_like)
-    schema = replace(schema, kinds=encoding.kinds if encoding else (), texts={})
     objective = Objective(loss_named(recipe.loss), recipe.temperature if recipe.task == "classification" else None)
     return Task(schema, targets, holdout, split, recipe, objective, encoding)

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from amoeba_xl.core import Array, Progress, quietly
 from amoeba_xl.core.layers.layout import layout_of
-from amoeba_xl.core.model.interval import Interval, fit_interval
+from amoeba_xl.core.model.interval import fit_interval
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import Run
 from amoeba_xl.core.model.schema import Schema
@@ -34,13 +34,13 @@ def _scored_rows(x: Array, y: Array, split: Split, test: Rows | None) -> dict[st
     return {name: part for name, part in parts.items() if len(part[0])} or {"training": (x[few], y[few])}
 
 
-def _interval(task: Task, errors: Array, start: Model | None) -> Interval | None:
-    """A table's one number gets an interval. Training on keeps the old one, but for a floor that no longer holds."""
-    if start and start.interval:
-        return start.interval if task.targets.min() >= 0 else start.interval._replace(floor=None)
-    if task.encoding and task.targets.shape[1] == 1:
-        return fit_interval(errors[:, 0], task.targets[task.split.train].min())
-    return None
+def _with_intervals(task: Task, errors: Array) -> Schema:
+    """Give each number that a table's model predicts an interval, from its errors on held-out rows."""
+    if not task.encoding or task.schema.is_classifier:
+        return task.schema
+    lowest = task.targets[task.split.train].min(axis=0)
+    targets = (replace(t, interval=fit_interval(errors[:, i], lowest[i])) for i, t in enumerate(task.schema.targets))
+    return replace(task.schema, targets=tuple(targets))
 
 
 def train(
@@ -73,14 +73,14 @@ def train(
     else:
         fit = fit_network(problem, progress, reshape, with_errors=encoding is not None)
     stages = (encoding, *fit.stages) if encoding else fit.stages
-    model = Model(stages, task.schema, recipe.temperature, task.holdout, _interval(task, fit.errors, start))
+    model = Model(stages, _with_intervals(task, fit.errors), recipe.temperature, task.holdout)
 
     parts = _scored_rows(x, y, task.split, test)
     *_, held = parts.values()
     run = Run(
         model,
         replace(recipe, layers=layout_of(fit.stages)),
-        example=held[0][0].astype(float),
+        example=held[0][0].astype(object if x.dtype == object else float),
         example_answer=tuple(held[1][:1].ravel().tolist()),
         history=in_target_units(fit.history, problem),
         growth=tuple(fit.events),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from amoeba_xl.core.model.schema import Schema
+from amoeba_xl.core.model.schema import Schema, Target
 
 from .dataset import Dataset
 
@@ -13,4 +13,4 @@ def schema_of(data: Dataset) -> Schema:
         from amoeba_xl.data.pictures.preparation import preparation_of
 
         preparation = preparation_of(data.x, data.picture)
-    return Schema(data.columns, data.picture, data.target, preparation=preparation, kinds=data.kinds, texts=data.texts)
+    return Schema(data.inputs, data.picture, (Target(data.target),), preparation)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from amoeba_xl.core import Array
-from amoeba_xl.core.layers.encoding import KINDS, MOST_LEVELS, level_code
+from amoeba_xl.core.layers.encoding import KINDS, MOST_LEVELS
 from amoeba_xl.core.training.scaling import WIDE
 from amoeba_xl.data.cells.dates import read_dates
 from amoeba_xl.data.cells.values import Cell, as_text, is_blank, is_code, is_gap, is_missing, listed
@@ -104,19 +104,11 @@ def _text(cell: Cell) -> str:
     return "" if is_missing(cell) else as_text(cell)
 
 
-def raw_values(table: Table, index: int, column: Column, kind: str, texts: dict[float, str]) -> Array:
-    """NaN where a value is missing. Each category's text is added to `texts`."""
+def raw_values(table: Table, index: int, column: Column, kind: str) -> Array:
+    """Return a column as the encoding takes it."""
     cells = table.columns[index]
     if kind == "category":
-
-        @cache
-        def code(cell: Cell) -> float:
-            if not (text := _text(cell)):
-                return np.nan
-            texts.setdefault(level_code(text), text)
-            return level_code(text)
-
-        return np.array(list(map(code, cells)))
+        return np.array(list(map(cache(_text), cells)), object)
     if kind == "date" and (days := read_dates(table, index)) is not None:
         return days
     if strays := [row for row in np.flatnonzero(np.isnan(column.numbers)).tolist() if not is_gap(cells[row])]:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amoeba_xl.core.layers.encoding import KINDS
+from amoeba_xl.core.model.schema import Input
 from amoeba_xl.data.cells.values import Cell, as_text, as_truth, folded, is_code, is_missing, is_pending, listed
 from amoeba_xl.data.datasets.dataset import Dataset
 from amoeba_xl.errors import AmoebaError
@@ -58,9 +59,8 @@ def table_dataset(
             notes.append("The model's columns have no names, so they are matched by position.")
         inputs, output = _match(table, columns, target, need_target, notes)
 
-    texts: dict[float, str] = {}
     if kinds:
-        x = np.stack([raw_values(table, i, meanings[i], kind, texts) for i, kind in zip(inputs, kinds, strict=True)], 1)
+        x = np.stack([raw_values(table, i, meanings[i], kind) for i, kind in zip(inputs, kinds, strict=True)], 1)
     else:
         x = np.stack([_numbers(table, index, meanings[index]) for index in inputs], axis=1)
     if output is not None and need_target:
@@ -83,12 +83,10 @@ def table_dataset(
         x,
         y,
         table.source,
-        tuple(columns),
+        tuple(map(Input, columns, kinds or ["number"] * len(columns))),
         lines=tuple(line + 1 for line in table.lines),
         identifiers=_identifiers(table, used),
         unused=tuple(name for i, name in enumerate(table.names) if i not in used and i not in table.spare),
-        kinds=tuple(kinds),
-        texts=texts,
         uses=[["Column", "Use as", "Why"], *decided] if decided else [],
         target=target or "label",
         notes=tuple(notes),

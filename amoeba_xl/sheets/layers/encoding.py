@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 
 from amoeba_xl.core import Array
 from amoeba_xl.core.functions import describe
-from amoeba_xl.core.layers.encoding import CYCLES, KINDS, Encoding, Feature, level_code
+from amoeba_xl.core.layers.encoding import CYCLES, KINDS, Encoding, Feature
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.schema import label_key
 from amoeba_xl.data.cells.dates import serial
@@ -76,14 +75,15 @@ def input_style(encoding: Encoding, i: int) -> str:
 
 
 def answer_style(model: Model) -> str:
-    return amount_style(model.interval.above - model.interval.below) if model.interval else "number"
+    interval = model.schema.targets[0].interval
+    return amount_style(interval.above - interval.below) if interval else "number"
 
 
 def bound_formulas(model: Model, answer: str) -> list[str]:
-    if model.interval is None:
+    if (interval := model.schema.targets[0].interval) is None:
         return []
     ends = (f"{answer}+INDEX(Interval,{end})" for end in (1, 2))
-    return [end if model.interval.floor is None else f"MAX({end},Floor)" for end in ends]
+    return [end if interval.floor is None else f"MAX({end},Floor)" for end in ends]
 
 
 def _number(cell: str, otherwise: str) -> str:
@@ -127,11 +127,20 @@ def flags(encoding: Encoding, x: Array) -> list[list[str]]:
     return np.where(encoding.doubts(x), words, "").tolist()
 
 
-def raw_cells(encoding: Encoding, x: Array) -> list[Any]:
-    """A raw row as a user would type it."""
-    levels = {level_code(f.level): f.level for f in encoding.features if f.kind == "category"}
-    pairs = zip(encoding.kinds, x.tolist(), strict=True)
-    return [levels.get(value) if kind == "category" else None if math.isnan(value) else value for kind, value in pairs]
+def raw_cells(x: Array) -> list[Any]:
+    """Return a raw row as a user would type it."""
+    return [None if value == "" or value != value else value for value in x.tolist()]
+
+
+def raw_row(kinds: Sequence[str], cells: Sequence[Any]) -> Array:
+    """Return typed cells as a raw row, as the formulas take them."""
+
+    def raw(kind: str, cell: Any) -> float | str:
+        if kind == "category":
+            return as_text(cell)
+        return serial(cell) if isinstance(cell, date) else readings(cell)[0]
+
+    return np.array(list(map(raw, kinds, cells)), object if "category" in kinds else float)
 
 
 def read_input(names: Names, model: Model) -> Array:
@@ -139,10 +148,4 @@ def read_input(names: Names, model: Model) -> Array:
     area: Area = names.area("Input", "Network")
     if not model.encoding or area.rows != model.inputs:
         return names.numbers(area).ravel()
-
-    def raw(kind: str, cell: Any) -> float:
-        if kind == "category":
-            return math.nan if cell is None else level_code(as_text(cell))
-        return serial(cell) if isinstance(cell, date) else readings(cell)[0]
-
-    return np.array([raw(kind, row[0]) for kind, row in zip(model.encoding.kinds, names.book.read(area), strict=True)])
+    return raw_row(model.encoding.kinds, [row[0] for row in names.book.read(area)])

@@ -44,7 +44,7 @@ def _choices_in_format_1(names: Names) -> dict[str, str]:
         columns = format_1.read_columns(names, RunNames(read_facts(names, None).whole("run")))
     except AmoebaError:
         return {}
-    used = dict(zip(schema.columns, schema.kinds or ["number"] * len(schema.columns), strict=True))
+    used = dict(zip(schema.columns, schema.kinds, strict=True))
     inputs = (column for column in columns if column.use != TARGET)
     return {c.name: c.use for c in inputs if c.chosen or use_named(c.use) != used.get(c.name, LEFT_OUT)}
 

@@ -10,7 +10,7 @@ from amoeba_xl.core.layers.encoding import Encoding
 from amoeba_xl.core.model.interval import Interval
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import ColumnUse, Run
-from amoeba_xl.core.model.schema import Schema, label_key
+from amoeba_xl.core.model.schema import Input, Schema, Target, label_key, numbered_targets
 from amoeba_xl.core.training.settings import OPTIONS, show_setting
 from amoeba_xl.core.training.splits import Holdout
 from amoeba_xl.data.cells.errors import CellError
@@ -46,16 +46,16 @@ def _facts(run: Run) -> dict[str, tuple[str, Any]]:
 
 
 def _put_interval(stack: Stack, model: Model, named: RunNames) -> None:
-    if not model.interval:
+    if not (interval := model.schema.targets[0].interval) or len(model.schema.targets) > 1:
         return
     stack.begin("90% interval")
     sheet, top = stack.sheet, stack.row
     labels = ["Add for its lower end", "Add for its upper end"]
     sheet.put(top, LEFT, [["Item", "Value"]], "head left")
-    sheet.put(top + 1, LEFT + 1, down(model.interval[:2]), "input left", named.own("Interval"))
-    if model.interval.floor is not None:
+    sheet.put(top + 1, LEFT + 1, down(interval[:2]), "input left", named.own("Interval"))
+    if interval.floor is not None:
         labels.append("Never below")
-        sheet.put(top + 3, LEFT + 1, model.interval.floor, "input left", named.own("Floor"))
+        sheet.put(top + 3, LEFT + 1, interval.floor, "input left", named.own("Floor"))
     sheet.put(top + 1, LEFT, down(labels), "left")
     stack.end("interval", len(labels))
 
@@ -121,19 +121,25 @@ def read_model(names: Names, number: int | None, weights: bool = True) -> Model:
             f"The picture's size, at {facts.cell('height').place()}, does not give the model's "
             f"{stages[0].inputs} inputs. Undo that change."
         )
+    columns = _read_list(names, run("Input_names"), home, stages[0].inputs) if run.own("Input_names") in names else ()
+    kinds = stages[0].kinds if isinstance(stages[0], Encoding) else ("number",) * len(columns)
+    name, outputs = label_key(facts.get("target") or "target"), stages[-1].outputs
+    if classifier:
+        targets: tuple[Target, ...] = (Target(name, _read_list(names, run("Labels"), home, outputs)),)
+    elif outputs == 1:
+        targets = (Target(name, (), _read_interval(names, run)),)
+    else:
+        listed = name.split("; ")
+        targets = tuple(map(Target, listed)) if len(listed) == outputs else numbered_targets(name, outputs)
     schema = Schema(
-        tuple(map(label_key, _read_list(names, run("Input_names"), home, stages[0].inputs)))
-        if run.own("Input_names") in names
-        else (),
+        tuple(map(Input, map(label_key, columns), kinds)),
         (height, width, channels) if height else None,
-        label_key(facts.get("target") or "target"),
-        _read_list(names, run("Labels"), home, stages[-1].outputs) if classifier else (),
+        targets,
         str(facts.get("preparation") or "resize") if height else "",
-        stages[0].kinds if isinstance(stages[0], Encoding) else (),
     )
     holdout = Holdout(*(_digits(facts, key) for key in HOLDOUT))
     temperature = read_temperature(names) if classifier and weights else 1.0
-    return Model(stages, schema, temperature, holdout, _read_interval(names, run))
+    return Model(stages, schema, temperature, holdout)
 
 
 def _read_interval(names: Names, run: RunNames) -> Interval | None:

@@ -27,6 +27,7 @@ from amoeba_xl.sheets.layers.encoding import (
     flags,
     input_style,
     raw_cells,
+    raw_row,
 )
 from amoeba_xl.sheets.layers.stages import input_names, stage_workings
 from amoeba_xl.sheets.layers.workings import OK, TOP, Flow
@@ -50,14 +51,13 @@ class Question:
 
 
 def blank_question(model: Model) -> Question:
-    x = np.full(model.inputs, np.nan if model.encoding else 0.0)
+    x = raw_row(model.encoding.kinds, [None] * model.inputs) if model.encoding else np.zeros(model.inputs)
     return Question(x, (), "cross-entropy" if model.schema.is_classifier else "mse")
 
 
 def _raw_input(sheet: Sheet, model: Model, encoding: Encoding, x: Array) -> Flow:
     """A table's what-if values, with a flag beside each, and then their features."""
-    names, typed, first = model.input_names, raw_cells(encoding, x), INPUT_COLUMN
-    x = np.where([value is None for value in typed], np.nan, x)
+    names, typed, first = model.input_names, raw_cells(x), INPUT_COLUMN
     sheet.put(TOP, first, [["Name", "Value", "Flag"]], "head")
     sheet.put(TOP + 1, first, down(names), "right")
     for i, (kind, value) in enumerate(zip(encoding.kinds, typed, strict=True)):
@@ -163,13 +163,13 @@ def _regressor(sheet: Sheet, model: Model, question: Question, y: Flow, form: st
         output, given = _item(sheet, 1, "Answer"), _item(sheet, 2, "Correct answer")
     else:
         sheet.put(TABLE, 0, [["Target", "Answer", "Correct"]], "head")
-        sheet.put(TABLE + 1, 0, down([f"{target} {i + 1}" for i in range(count)]), "right")
+        sheet.put(TABLE + 1, 0, down([each.name for each in model.schema.targets]), "right")
         output, given = (TABLE + 1, 1), (TABLE + 1, 2)
     sheet.names["Answer"] = sheet.array(*output, f"={y.reference}", y.values, style, "Output")
     sheet.names["Actual"] = sheet.put(*given, correct, "input", "Correct_answer")
-    if model.interval:
+    if model.has_intervals and count == 1:
         formulas = bound_formulas(model, "Answer")
-        ends = zip(("90% interval, from", "to"), formulas, model.interval.around(y.values), strict=True)
+        ends = zip(("90% interval, from", "to"), formulas, model.bounds(y.values[None])[0, 0], strict=True)
         for line, (label, formula, value) in enumerate(ends, 8):
             sheet.calculate(*_item(sheet, line, label), f"={formula}", value, style)
     kinds = [kind for kind in LOSSES if kind != "cross-entropy"]

@@ -22,6 +22,7 @@ from amoeba_xl.sheets.layers.encoding import (
     flag_formulas,
     flags,
     input_style,
+    raw_row,
 )
 
 TOP = 3
@@ -56,10 +57,10 @@ def new_rows_sheet(model: Model, typed: Sequence[Sequence[Any]] = ()) -> Sheet |
 
 def _row(sheet: Sheet, model: Model, encoding: Encoding, row: int, typed: Sequence[Any]) -> None:
     labels, first = model.schema.labels, row == TOP + 1
-    x = np.full((1, model.inputs), np.nan)
+    x = raw_row(encoding.kinds, [None] * model.inputs)[None]
     results = [
         f"Predicted {model.schema.target}",
-        *(["Confidence"] if labels else ["Lower", "Upper"] * bool(model.interval)),
+        *(["Confidence"] if labels else ["Lower", "Upper"] * model.has_intervals),
     ]
     column = model.inputs + len(results) + 2
 

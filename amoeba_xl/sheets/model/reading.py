@@ -19,7 +19,7 @@ from amoeba_xl.sheets.reports.run import read_report
 
 from .corrections import read_corrections
 from .manifest import read_columns, read_facts, read_model
-from .network import FORMS, Question
+from .network import FORMS, Question, blank_question
 from .settings import read_settings, setting_fields
 
 
@@ -69,7 +69,7 @@ def read_run(names: Names, number: int | None = None) -> Run:
     run = Run(
         model,
         settings,
-        example=np.zeros(model.inputs),
+        example=blank_question(model).x,
         baseline=baseline if type(baseline) in (int, float) else None,
         columns=read_columns(names, named),
         training_rows=tidy(facts.get("training_rows")),
