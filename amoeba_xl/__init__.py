@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from amoeba_xl.core.functions import diagprod, loss, propagate, softmax, vandermonde
 
-    from .errors import AmoebaError
+    from .errors import AmoebaError, AmoebaWarning
     from .estimators import AmoebaClassifier, AmoebaRegressor, load
 
 __all__ = [
     "AmoebaClassifier",
     "AmoebaError",
     "AmoebaRegressor",
+    "AmoebaWarning",
     "diagprod",
     "load",
     "loss",

@@ -7,3 +7,7 @@ class AmoebaError(ValueError):
 
 class NumberError(AmoebaError):
     """A number out of range, which a spreadsheet shows as #NUM! and not #VALUE!."""
+
+
+class AmoebaWarning(UserWarning):
+    """A note about the data or the run, which the command would print."""

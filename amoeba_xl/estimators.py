@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
@@ -12,61 +12,41 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from amoeba_xl.core import Array
+from amoeba_xl.core import Array, quietly
 from amoeba_xl.core.model.run import Run
-from amoeba_xl.core.model.schema import Schema
+from amoeba_xl.core.model.schema import Target, label_key, numbered_targets
 from amoeba_xl.core.model.scores import numeric_targets, r_squared
 from amoeba_xl.core.training.settings import Settings, parse_settings
-from amoeba_xl.core.training.train import train
+from amoeba_xl.data.datasets.arrays import as_array, column_names, dataset_for, new_dataset
 from amoeba_xl.data.datasets.dataset import Dataset
-from amoeba_xl.data.datasets.schemas import schema_of
-from amoeba_xl.data.tables.table import Table
-from amoeba_xl.data.tables.to_dataset import table_dataset
-from amoeba_xl.sheets.reports.wording import with_findings_in_words
+from amoeba_xl.data.tables.to_dataset import Choices
+from amoeba_xl.sheets.layers.raw_cells import row_flags
+from amoeba_xl.workflows.train import train_run
 
-from .errors import AmoebaError
-
-
-def _frame(data: Any, names: Sequence[str], model: Schema | None) -> Dataset:
-    """Columns of any kind, read as a sheet's would be."""
-    cells = (
-        data.astype(object).where(data.notna(), None).to_numpy() if hasattr(data, "notna") else np.array(data, object)
-    )
-    table = Table("X", tuple(names), tuple(cells.T.tolist()), range(len(cells)), tuple(range(len(names))))
-    if model:
-        return table_dataset(table, target=None, columns=model.columns, need_target=False, kinds=model.kinds)
-    return table_dataset(table, target=None, need_target=False)
+from .errors import AmoebaError, AmoebaWarning
 
 
-def _dataset(data: Any, model: Schema | None = None) -> Dataset:
-    """Samples, arranged as `model` takes them. A data frame's columns are matched by name."""
-    if hasattr(data, "toarray"):
-        raise AmoebaError("X is sparse. Pass X.toarray().")
-    try:
-        x = np.asarray(data)
-    except ValueError as error:
-        raise AmoebaError(f"X is not a table ({error}). Give rows of one length.") from None
-    if x.ndim < 2 or not x.size or x.dtype.kind == "c":
-        found = "Complex data not supported" if x.dtype.kind == "c" else f"X has shape {x.shape}"
-        raise AmoebaError(f"{found}. Reshape your data to one row for each sample, with some inputs.")
-    names = tuple(getattr(data, "columns", ()))
-    names = names if all(isinstance(name, str) for name in names) else ()
-    known = model.columns if model else ()
-    if x.ndim == 2 and (names or x.dtype.kind not in "uifb" or (model and "category" in model.kinds)):
-        if not names and len(known) == x.shape[1] and not all(re.fullmatch(r"Column \d+", name) for name in known):
-            names = known
-        if known or not model:
-            return _frame(data, names or [f"Column {i + 1}" for i in range(x.shape[1])], model)
-    picture = None
-    if x.ndim == 3 or x.shape[3:] in ((1,), (3,)):
-        picture = x.shape[1], x.shape[2], x[0].size // (x.shape[1] * x.shape[2])
-    return Dataset((x if x.dtype.kind in "uif" else x.astype(float)).reshape(len(x), -1), None, "", picture=picture)
+def _from_sklearn(name: str, otherwise: type) -> Any:
+    """Return one of scikit-learn's exceptions if that is in use, since its callers then expect it."""
+    return getattr(sys.modules.get("sklearn.exceptions"), name, otherwise)
+
+
+def _tell(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, AmoebaWarning, stacklevel=3)
+
+
+def _named_targets(y: Any, count: int) -> tuple[Target, ...]:
+    names = column_names(y)
+    return tuple(map(Target, names)) if names else numbered_targets(str(getattr(y, "name", None) or "target"), count)
 
 
 @dataclass(eq=False, kw_only=True, repr=False)
 class _Estimator(Settings):
     random_state: int | np.random.RandomState | None = None  # scikit-learn's name for the seed
     warm_start: bool = False  # fit trains on from the present model
+    group: str | None = None  # the column whose rows are held out together, or "none"
+    missing: Any = None  # a code for a missing value, or several
     _task: ClassVar[str]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -98,13 +78,20 @@ class _Estimator(Settings):
         return parse_settings(self.get_params() | {"seed": seed, "task": self._task})
 
     def _targets(self, y: Any, rows: int) -> Array:
+        if y is None:
+            raise AmoebaError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         targets = np.asarray(y)
+        if targets.dtype.kind == "c":
+            raise AmoebaError("Complex data not supported. Give real numbers as y.")
         if targets.shape[:1] != (rows,):
             raise AmoebaError(f"X has {rows} rows, but y has shape {targets.shape}. Give a target for each row.")
         if self._task == "regression":
             return numeric_targets(targets)
         if targets.size != rows:
             raise AmoebaError(f"y has shape {targets.shape}. Give one label for each row.")
+        if targets.ndim > 1:
+            text = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
+            warnings.warn(text, _from_sklearn("DataConversionWarning", AmoebaWarning), stacklevel=3)
         if targets.dtype == object:
             for row, label in enumerate(labels := targets.ravel().tolist(), 1):
                 if not isinstance(label, str | int | float | np.generic) or label != label:
@@ -114,36 +101,57 @@ class _Estimator(Settings):
             raise AmoebaError("Unknown label type: y is continuous. Use AmoebaRegressor, or give the labels as text.")
         return targets.ravel()
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train on rows of X, or on pictures of shape (samples, height, width[, channels])."""
-        start = self.run_.model if self.warm_start and hasattr(self, "run_") else None
-        data, settings = _dataset(X, start.schema if start else None), self._settings()
-        schema = schema_of(replace(data, target=str(getattr(y, "name", None) or "target")))
-        # Callers keep their own test set, so by default no rows are spent on another.
-        settings = replace(settings, test_split=settings.test_split or 0.0)
-        run = train(data.x, self._targets(y, len(data.x)), settings, schema, start=start)
-        return self._adopt(replace(with_findings_in_words(run), source="Python"))
+    def _choices(self) -> Choices:
+        is_several = isinstance(self.missing, Iterable) and not isinstance(self.missing, str)
+        codes = self.missing if is_several else [] if self.missing is None else [self.missing]
+        return Choices(missing=list(map(label_key, codes)), group=self.group or "")
 
-    def _adopt(self, run: Run) -> Self:
-        self.run_ = run
-        self.n_features_in_, self.n_parameters_ = run.model.inputs, run.model.parameters
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train on rows of X, or on pictures of shape (samples, height, width[, channels]). Notes come as warnings."""
+        start, x = self.run_ if self.warm_start and hasattr(self, "run_") else None, as_array(X)
+        settings, targets = self._settings(), self._targets(y, len(x))
+        data = self._dataset(X) if start else new_dataset(X, x, targets, self._choices())
+        data = replace(data, y=targets, targets=_named_targets(y, targets.size // len(x)), source="Python")
+        # Callers keep their own test set, so by default no rows are spent on another.
+        run = train_run(data, replace(settings, test_split=settings.test_split or 0.0), start, 1, quietly)
+        _tell(run.notes)
+        if start:
+            return self._adopt(replace(run, parent=None), self.n_features_in_, getattr(self, "feature_names_in_", ()))
+        return self._adopt(run, x[0].size, column_names(X))
+
+    def _adopt(self, run: Run, width: int, names: Sequence[str]) -> Self:
+        self.run_, self.n_features_in_, self.n_parameters_ = run, width, run.model.parameters
         self.loss_curve_ = [epoch.training_loss for epoch in run.history]
         vars(self).pop("feature_names_in_", None)
-        if run.model.schema.columns:
-            self.feature_names_in_ = np.array(run.model.schema.columns, dtype=object)
-        if labels := run.model.schema.labels:
-            self.classes_ = run.model.answers(np.eye(len(labels)))
+        if len(names):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        if run.model.schema.is_classifier:
+            self.classes_ = run.model.schema.label_array
         return self
 
     def _fitted(self) -> Run:
         if not hasattr(self, "run_"):
-            error = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", AmoebaError)
+            error = _from_sklearn("NotFittedError", AmoebaError)
             raise error(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.run_
 
+    def _dataset(self, X: Any) -> Dataset:
+        schema, x, known = self._fitted().model.schema, as_array(X), getattr(self, "feature_names_in_", ())
+        names = column_names(X) if schema.inputs else ()
+        if not names and x[0].size != self.n_features_in_:
+            raise AmoebaError(
+                f"X has {x[0].size} features, but {type(self).__name__} is expecting {self.n_features_in_} features "
+                "as input. Give rows like those that it was trained on."
+            )
+        return dataset_for(X, x, schema, names or tuple(known))
+
     def _output(self, X: Any) -> Array:
-        model = self._fitted().model
-        return model.output(_dataset(X, model.schema).x)
+        model, x = self._fitted().model, self._dataset(X).x
+        output = model.output(x)
+        if flagged := [(row, flag) for row, flag in enumerate(row_flags(model, x), 1) if flag]:
+            row, flag = flagged[0]
+            _tell([f"{len(flagged):,} of the rows are unlike the training rows. The first is row {row}: {flag}."])
+        return output
 
     def predict(self, X: Any) -> Array:
         return self._fitted().model.answers(self._output(X))
@@ -167,7 +175,7 @@ class AmoebaClassifier(_Estimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy."""
-        said = self._output(X).argmax(axis=1)
+        said = self._fitted().model.classes(self._output(X))
         actual = self.run_.model.schema.classes_of(self._targets(y, len(said)))
         return float(np.average(said == actual, weights=sample_weight))
 
@@ -191,4 +199,4 @@ def load(path: str | PathLike[str], name: str | None = None) -> AmoebaClassifier
     run = read_run(open_workbook(Path(path), name))
     kind = AmoebaClassifier if run.model.schema.is_classifier else AmoebaRegressor
     kept = {name: getattr(run.settings, name) for name in ("layers", "activation", "degree", "loss")}
-    return kind(**kept)._adopt(run)
+    return kind(**kept)._adopt(run, run.model.inputs, run.model.schema.columns)

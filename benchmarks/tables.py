@@ -1,75 +1,106 @@
-"""Default models on tables, by 5-fold cross-validation: python benchmarks/tables.py FOLDER_OF_TABLES
+"""Default models on tables, against default CatBoost: python benchmarks/tables.py FOLDER_OF_TABLES [--help]
 
-The error is the RMSE or, for labels, the share that are wrong (at least half a mistake). Every entrant gets
-the same folds and the columns that Amoeba keeps. After the errors come the seconds to fit and answer one fold.
+The error is the RMSE or, for labels, the log loss, over 5-fold cross-validation. Both get the same folds, and the
+columns that Amoeba keeps. CatBoost is told which are categories or text. Times are for fitting one fold.
 """
 
-import sys
 import time
-import warnings
+from argparse import ArgumentParser
 from pathlib import Path
 
 import numpy as np
-from sklearn import ensemble, neural_network
-from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
-from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from amoeba_xl.core.training.settings import Settings
 from amoeba_xl.core.training.train import train
 from amoeba_xl.data.datasets.schemas import schema_of
-from amoeba_xl.data.tables.to_dataset import table_dataset
+from amoeba_xl.data.tables.to_dataset import Choices, table_dataset
 from amoeba_xl.files.table_files import read_table
 
-TABLES = {
-    "Concrete_Data.csv": (None, {}),
-    "ENB2012_data.xlsx": ("Y1", {"Y2": "leave out"}),
-    "auto-mpg.csv": ("mpg", {}),
-    "winequality-red.csv": ("quality", {}),
-    "california_housing.csv": ("median_house_value", {}),
-    "penguins.csv": ("body_mass_g", {}),
-    "penguins_raw.csv": ("Sex", {}),
-    "titanic.csv": ("Survived", {}),
-    "adult-train.csv": (None, {}),
+TABLES = {  # the target, and the columns to leave out
+    "Hitters.csv": ("Salary",),
+    "penguins_raw.csv": ("Sex",),
+    "penguins.csv": ("body_mass_g",),
+    "auto-mpg.csv": ("mpg",),
+    "ENB2012_data.xlsx": ("Y1", "Y2"),
+    "College.csv": ("Apps",),
+    "titanic.csv": ("Survived",),
+    "Sacramento.csv": ("price",),
+    "credit.csv": ("default",),
+    "Concrete_Data.csv": (None,),
+    "insurance.csv": ("charges",),
+    "winequality-red.csv": ("quality",),
+    "Life_Expectancy_Data.csv": ("Life expectancy",),
+    "taxis.csv": ("fare", "tip", "tolls", "total"),
+    "Churn_Modelling.csv": ("Exited",),
+    "mammography.csv": (None,),
+    "letterdata.csv": ("letter",),
+    "california_housing.csv": ("median_house_value",),
+    "adult-train.csv": (None,),
+    "diamonds.csv": ("price",),
+    "sms_spam.csv": ("type",),
 }
 
 
-def peers(kinds, labels):
-    categories = np.array(kinds) == "category"
-    numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
-    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    prepare = ColumnTransformer([("numbers", numbers, ~categories), ("categories", one_hot, categories)])
-    kind = "Classifier" if labels else "Regressor"
-    trees = getattr(ensemble, f"HistGradientBoosting{kind}")(categorical_features=categories, random_state=0)
-    net = make_pipeline(prepare, getattr(neural_network, f"MLP{kind}")(random_state=0, early_stopping=False))
-    return trees, net if labels else TransformedTargetRegressor(net, transformer=StandardScaler())
+def read(folder, name):
+    target, *left_out = TABLES[name]
+    return table_dataset(
+        read_table(folder / name), target=target, choices=Choices(dict.fromkeys(left_out, "leave out"))
+    )
 
 
-def compare(path, target, uses):
-    data = table_dataset(read_table(path), target=target, uses=uses)
-    said, seconds = np.empty((3, len(data.y)), object), np.zeros(3)
-    for rows, held in KFold(5, shuffle=True, random_state=0).split(data.x):
+def fit_amoeba(data, rows):
+    return train(data.x[rows], data.y[rows], Settings(test_split=0), schema_of(data), grouping=data.grouping)
+
+
+def fit_catboost(data, rows, classifies):
+    from catboost import CatBoostClassifier, CatBoostRegressor
+
+    categories = [i for i, kind in enumerate(data.kinds) if kind in ("category", "group")]
+    texts = [i for i, kind in enumerate(data.kinds) if kind == "text"]
+    kind = CatBoostClassifier if classifies else CatBoostRegressor
+    model = kind(cat_features=categories, text_features=texts, verbose=0, allow_writing_files=False)
+    model.fit(data.x[rows], data.y[rows])
+    return model.predict_proba if classifies else lambda x: model.predict(x)[:, None]
+
+
+def error(output, y, classifies):
+    if not classifies:
+        return np.sqrt(np.mean((output[:, 0] - y) ** 2))
+    return -np.log(output[np.arange(len(y)), np.unique(y, return_inverse=True)[1]].clip(1e-15)).mean()
+
+
+def compare(data, seed):
+    """Return both errors and both times, Amoeba's parameters, and what it claimed and got on the folds."""
+    outputs, seconds, sizes, claims, classifies = [], [], [], [], False
+    folds = list(KFold(5, shuffle=True, random_state=seed).split(data.x))
+    for rows, held in folds:
         began = time.perf_counter()
-        model = train(data.x[rows], data.y[rows], Settings(test_split=0), schema_of(data)).model
-        said[0, held] = model.answers(model.output(data.x[held]))
-        seconds[0] += time.perf_counter() - began
-        for i, peer in enumerate(peers(data.kinds, labels := model.schema.labels), 1):
-            began = time.perf_counter()
-            said[i, held] = peer.fit(data.x[rows], data.y[rows]).predict(data.x[held])
-            seconds[i] += time.perf_counter() - began
-    if labels:
-        errors = np.maximum((said != data.y).sum(axis=1), 0.5) / len(data.y)
-    else:
-        errors = np.sqrt(np.mean((said.astype(float) - data.y) ** 2, axis=1))
-    print(f"{path.name:24}", *(f"{e:10.4g}" for e in errors), *(f"{s / 5:6.2f} s" for s in seconds), flush=True)
-    return errors
+        run = fit_amoeba(data, rows)
+        between, classifies = time.perf_counter(), run.model.schema.is_classifier
+        peer = fit_catboost(data, rows, classifies)
+        seconds.append((between - began, time.perf_counter() - between))
+        outputs.append((run.model.output(data.x[held]), peer(data.x[held])))
+        sizes.append(run.model.parameters)
+        claims.append(run.headline[1].measures["cross_entropy" if classifies else "rmse"])
+    order = np.argsort(np.concatenate([held for _, held in folds]))
+    errors = [error(np.concatenate(parts)[order], data.y, classifies) for parts in zip(*outputs, strict=True)]
+    return *errors, *np.mean(seconds, axis=0), np.median(sizes), np.mean(claims)
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    print(f"{'':24} {'Amoeba':>10} {'Boosting':>10} {'MLP':>10}")
-    errors = np.array([compare(Path(sys.argv[1]) / name, *how) for name, how in TABLES.items()])
-    print(f"Geometric mean of Amoeba / boosting: {np.exp(np.log(errors[:, 0] / errors[:, 1]).mean()):.3f}")
-    print(f"Largest Amoeba / MLP: {(errors[:, 0] / errors[:, 2]).max():.3f}")
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seed", type=int, default=0, help="of the folds; the defaults were chosen with 1")
+    args = parser.parse_args()
+    print(f"{'':26}{'Amoeba':>10}{'CatBoost':>10}{'Ratio':>7}{'Seconds':>16}{'Parameters':>12}{'Claimed':>10}")
+    results = []
+    for name in TABLES:
+        results.append(compare(read(args.folder, name), args.seed))
+        ours, theirs, our_time, their_time, size, claim = results[-1]
+        times = f"{our_time:8.2f}{their_time:8.2f}"
+        print(f"{name:26}{ours:10.5g}{theirs:10.5g}{ours / theirs:7.3f}{times}{size:12,.0f}{claim:10.5g}", flush=True)
+    ours, theirs, our_time, their_time, sizes, _ = np.array(results).T
+    print(f"Error: geometric mean {np.exp(np.log(ours / theirs).mean()):.3f}, worst {(ours / theirs).max():.3f}")
+    in_all, typical = our_time.sum() / their_time.sum(), np.exp(np.log(our_time / their_time).mean())
+    print(f"Time: {in_all:.2f} in all, geometric mean {typical:.2f}. Median parameters: {np.median(sizes):,.0f}")

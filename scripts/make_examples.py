@@ -32,7 +32,7 @@ def rents_plan() -> Plan:
         rows.append([f"F-{n + 101}", area, district, floor, lift, age if n % 20 else None, round(rng.normal(rent, 40))])
     data = table_dataset(table_from_cells(rows, "Flats"), target="Rent")
     run = train_run(data, Settings(), None, 1, quietly)
-    plan = plan_workbook([Record([run], Job(data="Flats", target="Rent"), same_rows=Trained(run, data).beside({}))])
+    plan = plan_workbook([Record([run], Job(data="Flats", target="Rent"), same_rows=Trained(run, data).beside())])
     return Plan([*plan.sheets, table_sheet("Flats", rows)], plan.names)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support.calc import Calc
 from support.desktop import Desktop
+from support.tables import Analyst
 from support.windows import Windows
 
 from amoeba_xl import AmoebaClassifier
@@ -128,3 +129,8 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def analyst(cli, tmp_path):
+    return Analyst(cli, tmp_path)

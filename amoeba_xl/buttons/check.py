@@ -8,7 +8,7 @@ from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.functions.calls import calls_in, explain
 from amoeba_xl.sheets.functions.catalogue import FUNCTIONS
 from amoeba_xl.sheets.grid.book import Names
-from amoeba_xl.sheets.layers.encoding import read_input
+from amoeba_xl.sheets.layers.raw_cells import read_input
 from amoeba_xl.sheets.model.models import check_version, name_of, own_sheets
 from amoeba_xl.sheets.model.reading import form_of, model_in_use, run_in_use
 from amoeba_xl.sheets.model.settings import read_job
@@ -42,7 +42,7 @@ def model_findings(host: Host, names: Names) -> list[str]:
 
 
 def _bind_functions(click: Click) -> list[str]:
-    """A file's calls of the five may show #NAME? until they are entered again, as in Calc 7.4."""
+    """A file's calls of our functions may show #NAME? until they are entered again, as in Calc 7.4."""
     host, steps = click.host, list[Step]()
     for area, formula in host.failing_formulas(MAX_FORMULAS) if "addin" in host.forms() else ():
         ours = any(name in FUNCTIONS for name, _, _ in calls_in(formula))

@@ -36,7 +36,7 @@ def compare_button(click: Click) -> str:
         )
     job = job_to_compare(click)
     click.progress("Reading the data", 0, 1)
-    data = replace(click.sources(job), uses=job.uses).for_training(job.data, job.target or None, job.test, None)
+    data = replace(click.sources(job), choices=job.choices).for_training(job.data, job.target or None, job.test, None)
     done = compare_on(data, _request(job.settings), job.settings, Workers(stop_file=click.stop_file), click.progress)
     front, *_ = add_sheets(click, done.sheets)
     return "\n".join([*done.findings.verdict()[PARAMETERS], f"The whole verdict is on '{front}'.", *data.notes])

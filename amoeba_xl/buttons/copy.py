@@ -58,12 +58,18 @@ def _without_data(model: Names) -> Record:
         run,
         example=blank_question(run.model).x,
         example_answer=(),
-        tables={key: table for key, table in run.tables.items() if key not in ("Fit", *EFFECTS)},
+        tables={key: table for key, table in run.tables.items() if key not in ("Fit", "Surprises", *EFFECTS)},
         corrections=(),
         notes=(),
         source="",
     )
-    return Record([run], Job(job.settings, target=job.target, uses=job.uses), "native", name_of(model), model.scope)
+    return Record(
+        [run],
+        Job(job.settings, target=job.target, group=job.group, missing=job.missing, uses=job.uses),
+        "native",
+        name_of(model),
+        model.scope,
+    )
 
 
 def save_copy(click: Click) -> str | None:

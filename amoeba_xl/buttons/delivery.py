@@ -65,9 +65,14 @@ def or_new_file(click: Click, what: str, save: Callable[[Path], None]) -> Iterat
         ) from error
 
 
-def add_sheets(click: Click, sheets: list[Sheet], are_data: bool = False) -> list[str]:
-    """Add sheets of results, or of data to train on, to the book and show the first. Return the names that they got."""
-    with or_new_file(click, "result", lambda path: save_sheets(path, sheets, overwrite=False)):
+def add_sheets(
+    click: Click, sheets: list[Sheet], are_data: bool = False, as_values: list[Sheet] | None = None
+) -> list[str]:
+    """Add sheets of results, or of data to train on, to the book and show the first. Return the names that they got.
+
+    If their formulas need this book, `as_values` has what a new file gets in their place.
+    """
+    with or_new_file(click, "result", lambda path: save_sheets(path, as_values or sheets, overwrite=False)):
         change = Change(click.host)
         names = [change.add(sheet).name for sheet in sheets]
         if not are_data:

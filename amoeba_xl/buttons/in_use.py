@@ -11,7 +11,7 @@ from amoeba_xl.sheets.functions.lambdas import lambda_names
 from amoeba_xl.sheets.grid.book import Names
 from amoeba_xl.sheets.grid.sheet import Area
 from amoeba_xl.sheets.model.manifest import read_facts, read_model
-from amoeba_xl.sheets.model.models import models_in, own_sheets
+from amoeba_xl.sheets.model.models import is_current, models_in, own_sheets
 from amoeba_xl.sheets.model.network import FORMS, Question, blank_question
 from amoeba_xl.sheets.model.reading import form_of, outline_in_use, run_in_use, run_numbers
 from amoeba_xl.sheets.model.workbook import follows_run_in_use, names_in_use
@@ -52,9 +52,10 @@ def put_in_use(
 ) -> tuple[str, list[str]]:
     """Return the Network sheet's name, and what the user should be told. `reenter` rewrites every formula."""
     old = outline_in_use(change.before)
+    reenter = reenter or not is_current(change.before)  # an earlier format's formulas are not those that we would plan
     point_names_at(change, model, number, form)
     network, notes = draw_network(change, old, model, example, form, reenter)
-    return network, notes + draw_new_rows(change, old, model)
+    return network, notes + draw_new_rows(change, old, model, reenter=not is_current(change.before))
 
 
 def use(change: Change, number: int, form: str, reenter: bool = False) -> tuple[str, list[str]]:

@@ -43,7 +43,7 @@ def _key(block: Block, same_inputs: bool) -> tuple[object, ...]:
 
 def _redraw(change: Change, old: Sheet | None, new: Sheet, same_inputs: bool, reenter: bool) -> Sheet | None:
     """Redraw what differs, in place. Return None if there is no old sheet, or a cell of the user's is in the way."""
-    if old is None:
+    if old is None or (old.charts and not new.charts and not same_inputs):  # a chart cannot be taken away
         return None
     new = new.renamed(old.name)
     kept = {_key(b, same_inputs) for b in old.blocks if not (reenter and (b.formula or b.formulas))}
@@ -138,14 +138,14 @@ def _retire_new_rows(change: Change) -> None:
     change.drop([new_rows.INPUT, new_rows.FEATURES])
 
 
-def draw_new_rows(change: Change, old: Model | None, model: Model) -> list[str]:
+def draw_new_rows(change: Change, old: Model | None, model: Model, reenter: bool) -> list[str]:
     """Return what the user should be told."""
     names, same_inputs = change.before, _same_inputs(old, model)
     typed = _typed_rows(names, old) if old else []
     present = _as_drawn(names, new_rows.new_rows_sheet(old, typed)) if old else None
     carried = [_by_column(row, old, model, [None] * model.inputs) for row in typed if old]
     new = new_rows.new_rows_sheet(model, carried)
-    if new and present and (same_inputs or _is_blank(names)) and _redraw(change, present, new, same_inputs, False):
+    if new and present and (same_inputs or _is_blank(names)) and _redraw(change, present, new, same_inputs, reenter):
         return []
     _retire_new_rows(change)
     if new is None:

@@ -78,6 +78,14 @@ BUTTONS = {
             "predict.predict",
         ),
         Button(
+            "fill",
+            "Fill blanks",
+            "Data",
+            "FillDown",
+            "Copy the selected table to a new sheet, with one column's blanks predicted and marked.",
+            "fill.fill_button",
+        ),
+        Button(
             "forecast",
             "Forecast",
             "Data",

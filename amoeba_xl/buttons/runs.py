@@ -7,16 +7,14 @@ from dataclasses import dataclass, replace
 
 from amoeba_xl.buttons import front_sheets
 from amoeba_xl.core.model.baselines import SameRows
-from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import Run
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.files.model_files import save_workbook
 from amoeba_xl.sheets.grid.book import Names
 from amoeba_xl.sheets.grid.run_names import split_name
 from amoeba_xl.sheets.grid.scope import Scope
-from amoeba_xl.sheets.model.manifest import read_model
 from amoeba_xl.sheets.model.models import models_in, name_of, new_scope, usual_name
-from amoeba_xl.sheets.model.reading import form_of, model_in_use, next_run_number, run_in_use, run_numbers
+from amoeba_xl.sheets.model.reading import form_of, model_in_use, next_run_number, read_scored, run_in_use, run_numbers
 from amoeba_xl.sheets.model.settings import Job
 from amoeba_xl.sheets.model.workbook import Record, first_question, follows_run_in_use, model_sheets, run_sheets
 from amoeba_xl.sheets.reports.wording import how_good, how_large
@@ -66,11 +64,11 @@ def _is_unchanged(names: Names, start: Run) -> bool:
 def _same_rows(names: Names, addition: Addition, run: Run) -> SameRows | None:
     if addition.trained is None:
         return None
-    earlier: dict[int, Model] = {addition.before.number: addition.before.model} if addition.before else {}
+    earlier = {addition.before.number: addition.before} if addition.before else {}
     for number in run_numbers(names)[-MOST_COMPARED:]:
         with suppress(AmoebaError):  # a spoilt run is only left out of the comparison
-            earlier[number] = earlier.get(number) or read_model(names, number)
-    return replace(addition.trained, run=run).beside(earlier)
+            earlier[number] = earlier.get(number) or read_scored(names, number)
+    return replace(addition.trained, run=run).beside(earlier.values())
 
 
 def _add_model(click: Click, book: Names, addition: Addition) -> tuple[Change, str, str]:
@@ -80,7 +78,7 @@ def _add_model(click: Click, book: Names, addition: Addition) -> tuple[Change, s
     change = Change(click.host, book.of(new_scope(name, book.spelt) if others else Scope()))
     forms = set(map(form_of, others)) or {"addin" if "addin" in click.host.forms() else "native"}
     form = "lambda" if "lambda" in forms else "addin" if "addin" in forms else "native"
-    same_rows = addition.trained.beside({}) if addition.trained else None
+    same_rows = addition.trained.beside() if addition.trained else None
     sheets = model_sheets(Record([run], addition.job, form, name, same_rows=same_rows))
     if taken := [defined for sheet in sheets for defined in sheet.names if defined in change.before]:
         raise _name_is_taken(book, taken[0])

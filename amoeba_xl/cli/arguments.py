@@ -20,11 +20,20 @@ def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
-def _data(parser: ArgumentParser, help: str = DATA, target_required: bool = False) -> None:
+def _data(parser: ArgumentParser, help: str = DATA, target_required: bool = False, several: bool = False) -> None:
     parser.add_argument("data", metavar="DATA", help=help)
-    parser.add_argument("--target", metavar="COLUMN", required=target_required, help="the column to predict")
+    what = "the column to predict" + "; repeat it for several numbers" * several
+    action = "append" if several else "store"
+    parser.add_argument("--target", action=action, metavar="COLUMN", required=target_required, help=what)
     parser.add_argument("--sheet", help="the sheet that holds the table")
     parser.add_argument("--encoding", help="a text file's encoding, if it is misread")
+
+
+def _rows_and_codes(parser: ArgumentParser) -> None:
+    group = "hold out rows of the same COLUMN together, or none to hold them out at random (default: from the data)"
+    parser.add_argument("--group", metavar="COLUMN", help=group)
+    missing = "a value that means missing, such as -999; repeat it for more, or give none to look for no such code"
+    parser.add_argument("--missing", action="append", default=[], metavar="VALUE", help=missing)
 
 
 def _output(parser: ArgumentParser, help: str, required: bool = False) -> None:
@@ -87,10 +96,11 @@ def build_parser(argv: Sequence[str]) -> ArgumentParser:
     _output(demo, "the workbook to write (default: amoeba-demo.xlsx, or the next free name)")
 
     train = command("train", "training", "Train a model, and write it as a workbook.")
-    _data(train)
+    _data(train, several=True)
+    _rows_and_codes(train)
     _output(train, "the workbook to write", required=True)
     train.add_argument("--test", metavar="DATA", help="a separate test set")
-    uses = "use a column as a number, category or date, or leave-out"
+    uses = "use a column as a number, category, date, text or group, or leave-out"
     train.add_argument("--use", action="append", default=[], metavar="COLUMN=KIND", help=uses)
     train.add_argument("--teacher", metavar="FILE", help="distil a model workbook, or a table of probabilities")
     train.add_argument("--from", dest="start", type=Path, metavar="MODEL", help="train on from this workbook")
@@ -106,9 +116,15 @@ def build_parser(argv: Sequence[str]) -> ArgumentParser:
     for name, help in (("evaluate", "Score a model on labelled data."), ("predict", "Answer for each row.")):
         using = command(name, "using", help)
         using.add_argument("model", type=Path, metavar="MODEL", help="a model workbook")
-        _data(using)
+        _data(using, several=True)
         _name(using)
     _output(using, "a .csv or .xlsx file for the answers (default: print them)")
+    using.add_argument("--explain", action="store_true", help="add each column's contribution to each answer")
+
+    fill = command("fill", "filling", "Copy a table, with one column's blanks predicted and marked.")
+    _data(fill, "a table (csv, xlsx, xls, ods)", target_required=True)
+    _rows_and_codes(fill)
+    _output(fill, "the .csv or .xlsx file to write", required=True)
 
     add_compare_arguments(command("compare", "comparing", "Test activations and growth against a ReLU network."))
 

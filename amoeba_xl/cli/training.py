@@ -27,6 +27,7 @@ from amoeba_xl.workflows.train import name_after, train_job
 
 from .arguments import flag
 from .console import Bars, Result, tell
+from .using import more_measures
 
 DEMO = Path("amoeba-demo.xlsx")
 
@@ -34,9 +35,13 @@ DEMO = Path("amoeba-demo.xlsx")
 def _result(run: Run, path: Path) -> Result:
     data = {"output": str(path), "run": run.number, "parameters": run.model.parameters, "shape": run.model.shape}
     data |= {"epochs": len(run.history), "seconds": run.seconds, "notes": run.notes}
+    measure = "accuracy" if run.model.schema.is_classifier else "rmse"
     if run.headline:
         part, score = run.headline
         data |= {"scored_on": part, "rows": score.rows, **score.measures, "baseline": run.baseline}
+        data |= more_measures(run.model, score)
+    else:
+        data |= {"scored_on": None, measure: None, f"training_{measure}": run.scores["training"].measures[measure]}
     tell(run.notes)
     return Result(f"{how_good(run)}\n{how_large(run)}\nWrote {path}. Open it in Excel or LibreOffice Calc.", data)
 
@@ -57,7 +62,7 @@ def demo(args: Namespace) -> Result:
     job = Job(data=SAMPLE)
     with Bars() as progress:
         trained = train_job(job, Sources(progress), None, 1, progress)
-        record = Record([trained.run], job, args.formulas or "native", same_rows=trained.beside({}))
+        record = Record([trained.run], job, args.formulas or "native", same_rows=trained.beside())
         save_workbook(path, [record], args.force, progress)
     return _result(trained.run, path)
 
@@ -70,7 +75,9 @@ def _job(args: Namespace, given: dict[str, Any], uses: dict[str, str], old: Reco
     old_target = before.target if old and old.run.model.schema.columns else ""
     return Job(
         parse_settings(vars(before.settings) | given, flag),
-        target=args.target or old_target,
+        target="; ".join(args.target or ()) or old_target,
+        group=args.group or before.group,
+        missing="; ".join(args.missing) or before.missing,
         uses=kept | {name: use for name, use in uses.items() if use != "auto"},
         **{name: getattr(args, name) or "" for name in ("data", "test", "teacher", "sheet", "encoding")},
     )
@@ -105,7 +112,7 @@ def train(args: Namespace) -> Result:
             name: _seen_from(args.output, getattr(job, name)) for name in ("data", "test", "teacher")
         }
         job = replace(job, **files, settings=free_to_reshape(job.settings) if args.reshape else job.settings)
-        same_rows = trained.beside({each.number: each.model for each in earlier})
+        same_rows = trained.beside(earlier)
         new = Record([*earlier, run], job, args.formulas or (old.form if old else "native"), same_rows=same_rows)
         if old:
             name = name_after(old.name, old.run, run, [record.name for record in records])

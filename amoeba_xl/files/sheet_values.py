@@ -24,6 +24,7 @@ from .file_bytes import check_bytes
 MAX_UNZIPPED_BYTES = 2_000_000_000
 SPARSE = 2_000_000  # cells spanned
 _DIMENSION = re.compile(rb'dimension ref="([A-Z0-9:]+)"')
+_UNSAVED = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
 _FILLED = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
@@ -69,6 +70,21 @@ class SheetValues:
         with suppress(Exception):  # this only words a message, and openpyxl refuses some files that calamine reads
             return bool(self._opened(values=False)[cell.sheet].cell(cell.row + 1, cell.column + 1).data_type == "f")
         return False
+
+    def first_unsaved_formula(self, name: str) -> Area | None:
+        """Return a sheet's first formula that has no result in the file, as when a program wrote it."""
+        if not self.data.startswith(b"PK"):
+            return None
+        with zipfile.ZipFile(io.BytesIO(self.data)) as archive:
+            parts = [part for part in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+", part)]
+            if not any(_UNSAVED.search(archive.read(part)) for part in parts):
+                return None
+        formulas, results = (self._opened(values)[name].iter_rows(min_row=1, min_col=1) for values in (False, True))
+        for row in zip(formulas, results, strict=True):
+            for cell, result in zip(*row, strict=True):
+                if cell.data_type == "f" and result.value is None and result.data_type == "n":  # "" is of type str
+                    return Area(name, cell.row - 1, cell.column - 1)
+        return None
 
     def _streamed(self, name: str) -> Rows:
         (sheet := self._streams[name]).reset_dimensions()

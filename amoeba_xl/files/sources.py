@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from amoeba_xl.core import Array, Progress
 from amoeba_xl.core.model.model import Model
-from amoeba_xl.core.model.schema import Schema, label_key
+from amoeba_xl.core.model.schema import Input, Schema, label_key
 from amoeba_xl.data.datasets.dataset import Dataset
 from amoeba_xl.data.datasets.downloads import KNOWN, fetch
 from amoeba_xl.data.datasets.idx import is_idx_folder, read_idx_folder
@@ -19,8 +19,9 @@ from amoeba_xl.data.pictures.pixel_columns import picture_in, pixel_names
 from amoeba_xl.data.pictures.suffixes import SUFFIXES as PICTURE_SUFFIXES
 from amoeba_xl.data.tables.column_roles import LEFT_OUT
 from amoeba_xl.data.tables.columns import read_columns
+from amoeba_xl.data.tables.missing_codes import NO_CODES
 from amoeba_xl.data.tables.table import Table
-from amoeba_xl.data.tables.to_dataset import table_dataset
+from amoeba_xl.data.tables.to_dataset import Choices, matched_dataset, table_dataset
 from amoeba_xl.data.tables.totals import without_summaries
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.grid.book import Names
@@ -38,15 +39,15 @@ class Sources:
     folder: Path | None = Path()  # None for a book that has none on this computer
     encoding: str | None = None
     sheet: str | None = None
-    uses: Mapping[str, str] | None = None  # of a table's columns, where the user has chosen
+    choices: Choices = field(default_factory=Choices)
     in_book: Callable[[str], Table | None] = lambda name: None  # the open book's cells come before files
     named_columns: Sequence[str] = ()  # which the table must have; a saved choice may be for one that has gone
 
     def _from_table(self, table: Table, target: str | None, schema: Schema | None, labelled: bool) -> Dataset:
         for name in self.named_columns:
             table.find(name)
-        uses = {name: use for name, use in (self.uses or {}).items() if table.has(name)}
-        return from_table(table, target, schema, labelled, uses)
+        uses = {name: use for name, use in self.choices.uses.items() if table.has(name)}
+        return from_table(table, target, schema, labelled, replace(self.choices, uses=uses))
 
     def _path(self, name: str) -> Path:
         path = Path(name).expanduser()
@@ -74,7 +75,7 @@ class Sources:
                 f"{path} does not exist. Give a table, a folder, or one of: {', '.join([SAMPLE, *KNOWN])}."
             )
         if not path.is_dir() and path.suffix.lower() not in PICTURE_SUFFIXES:
-            wanted = [*(schema.columns if schema else ()), *filter(None, [target])]
+            wanted = [*(schema.columns if schema else ()), *(target.split("; ") if target else ())]
             table = read_table(path, encoding=self.encoding, sheet=self.sheet, wanted=wanted, long=schema is None)
             return self._from_table(table, target, schema, labelled)
         if path.is_dir() and is_idx_folder(path):
@@ -109,18 +110,17 @@ class Sources:
 
 
 def from_table(
-    table: Table, target: str | None, model: Schema | None, labelled: bool, uses: Mapping[str, str] | None = None
+    table: Table, target: str | None, model: Schema | None, labelled: bool, choices: Choices | None = None
 ) -> Dataset:
     table = without_summaries(table)
     if model and not target:
         target = next((name for name in table.names if name.lower() == model.target.lower()), None)
     if picture := picture_in(table.names):
-        data = table_dataset(table, target=target, columns=pixel_names(picture), need_target=labelled)
-        return replace(data, inputs=(), picture=picture)
-    if model and model.columns:
-        target = target or model.target
-        return table_dataset(table, target=target, columns=model.columns, need_target=labelled, kinds=model.kinds)
+        pixels = Schema(tuple(map(Input, pixel_names(picture))), picture)
+        return replace(matched_dataset(table, pixels, target=target, need_target=labelled), inputs=(), picture=picture)
+    if model and model.inputs:
+        return matched_dataset(table, model, target=target or model.target, need_target=labelled)
     if model:  # its inputs have no names, so every column of numbers is taken, in order
         numeric = zip(table.names, read_columns(table), strict=True)
-        uses = {name: "number" if column.numeric else LEFT_OUT for name, column in numeric}
-    return table_dataset(table, target=target, need_target=labelled, uses=uses)
+        choices = Choices({name: "number" if column.numeric else LEFT_OUT for name, column in numeric}, [NO_CODES])
+    return table_dataset(table, target=target, need_target=labelled, choices=choices)

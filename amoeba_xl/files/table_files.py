@@ -53,12 +53,16 @@ def _read_workbook(data: bytes, source: str, sheet: str | None, wanted: Sequence
 
     try:
         values = SheetValues(data, source)
-        if sheet is None:
-            return _best_table(values, wanted, long)
         names = {name.casefold(): name for name in values.book.sheet_names}
-        if sheet.casefold() not in names:
+        if sheet is not None and sheet.casefold() not in names:
             raise AmoebaError(f"{source} has no sheet '{sheet}'. Choose from {listed(list(names.values()))}.")
-        return _table(values, names[sheet.casefold()])
+        table = _best_table(values, wanted, long) if sheet is None else _table(values, names[sheet.casefold()])
+        if (cell := values.first_unsaved_formula(str(table.sheet))) and cell.column in table.positions:
+            raise AmoebaError(
+                f"In {source}, {cell.place()} holds a formula with no saved value, as when a program wrote the file. "
+                "Open it in a spreadsheet, recalculate and save."
+            )
+        return table
     except PasswordError as error:
         raise AmoebaError(f"{source} is protected by a password. Save a copy without one.") from error
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:

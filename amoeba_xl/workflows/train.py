@@ -5,17 +5,24 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from amoeba_xl.core import Array, Progress, counted
 from amoeba_xl.core.model.baselines import SameRows, baseline_of, on_same_rows
 from amoeba_xl.core.model.model import Model
-from amoeba_xl.core.model.run import ColumnUse, Run
+from amoeba_xl.core.model.run import Run
+from amoeba_xl.core.model.schema import Schema
 from amoeba_xl.core.training.defaults import free_to_reshape, keep_shape
 from amoeba_xl.core.training.settings import Settings
+from amoeba_xl.core.training.task_kind import MOST_CODES
 from amoeba_xl.core.training.train import train
-from amoeba_xl.data.cells.values import listed
+from amoeba_xl.core.training.units import Grouping
+from amoeba_xl.data.cells.values import listed, name_key
 from amoeba_xl.data.datasets.dataset import Dataset
 from amoeba_xl.data.datasets.schemas import schema_of
 from amoeba_xl.data.tables.column_roles import LEFT_OUT, use_named
+from amoeba_xl.data.tables.missing_codes import NO_CODES
+from amoeba_xl.data.tables.to_dataset import NO_GROUP
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.files.sources import Sources
 from amoeba_xl.sheets.model.models import usual_name
@@ -28,17 +35,19 @@ class Trained:
     run: Run
     data: Dataset
 
-    def beside(self, earlier: Mapping[int, Model]) -> SameRows | None:
-        """Score this run and some earlier ones, which are given by number, on the same rows."""
-        if "test" not in self.run.scores:
-            return None
+    def beside(self, earlier: Iterable[Run] = ()) -> SameRows | None:
+        """Score this run and some earlier ones on the same rows."""
         test = self.data.test.labelled() if self.data.test else None
-        return on_same_rows({**earlier, self.run.number: self.run.model}, self.run.number, self.data.labelled(), test)
+        return on_same_rows(self.run, earlier, self.data.labelled(), test)
 
 
-def _columns(data: Dataset, chosen: Iterable[str]) -> tuple[ColumnUse, ...]:
-    names = {name.casefold() for name in chosen}
-    return tuple(ColumnUse(name, use, why, name.casefold() in names) for name, use, why in data.uses[1:])
+def _with_row_numbers(run: Run, data: Dataset) -> Run:
+    """Name the most surprising rows as the user would look for them, in the data or in its separate test set."""
+    if "Surprises" not in run.tables:
+        return run
+    numbers = [n for part in (data, data.test) if part for n in part.lines or range(1, len(part.x) + 1)]
+    header, *lines = run.tables["Surprises"]
+    return replace(run, tables=run.tables | {"Surprises": [header, *([numbers[row], *rest] for row, *rest in lines)]})
 
 
 def train_run(
@@ -54,7 +63,7 @@ def train_run(
     x, y = data.labelled()
     test = data.test.labelled() if data.test else None
     untrained = bool(start and not start.history and not start.parent)
-    columns = start.columns if start else _columns(data, ())
+    columns = start.columns if start else data.uses
     if start and untrained and settings.layers is None and not reshape:
         # New model made this start. Unless it has been edited, a fresh one is free to choose its shape.
         fresh = train_run(data, replace(settings, epochs=0), None, number, progress)
@@ -64,6 +73,7 @@ def train_run(
         y,
         settings,
         schema_of(data),
+        grouping=data.grouping,
         test=test,
         start=start.model if start else None,
         untrained=untrained,
@@ -72,15 +82,11 @@ def train_run(
         progress=progress,
     )
     notes = [*data.notes, *with_findings_in_words(run).notes]
-    if not (start or settings.task or data.picture) and y.dtype.kind in "iu":
+    if not (start or settings.task or data.picture) and y.dtype.kind in "iu" and len(np.unique(y)) <= MOST_CODES:
         read_as, other = ("labels", "regression") if run.model.schema.is_classifier else ("amounts", "classification")
         notes.append(f"The whole numbers in {data.target} are taken as {read_as}. If not, set the task to {other}.")
-    if start and start.model.encoding and list(start.scores) == ["test"] and "test" in run.scores:
-        growth = tuple(event._replace(validation=None) for event in run.growth)
-        run = replace(run, scores={"test": run.scores["test"]}, growth=growth)
-        notes.append("An earlier run trained on the validation rows too, so only the test rows are scored.")
     return replace(
-        run,
+        _with_row_numbers(run, data),
         columns=columns,
         baseline=baseline_of(run, (x, y), test) if run.baseline is None else run.baseline,
         source=data.source,
@@ -95,18 +101,33 @@ def _uses_have_changed(job: Job, run: Run) -> bool:
     schema = run.model.schema
     used = {each.name.casefold(): each.kind for each in schema.inputs}
     asked = {name.casefold(): use_named(use) for name, use in job.uses.items()}
+    if job.group and job.group.lower() != NO_GROUP:
+        asked[job.group.casefold()] = "group"
     withdrawn = any(column.chosen and column.name.casefold() not in asked for column in run.columns)
-    asked.pop(schema.target.casefold(), None)
+    for target in schema.targets:
+        asked.pop(target.name.casefold(), None)
     return withdrawn or any(use != used.get(name, LEFT_OUT) for name, use in asked.items())
+
+
+def _codes_have_changed(job: Job, schema: Schema) -> bool:
+    """Whether a code is new, or one that was found by itself is no longer wanted."""
+    named = {code for code in job.choices.missing if code.lower() != NO_CODES}
+    known = [set(each.missing) for each in schema.inputs] + [set(each.missing) for each in schema.targets]
+    is_search_off = len(named) < len(job.choices.missing)
+    return any(not named <= own or (is_search_off and own != named) for own in known)
 
 
 def why_afresh(job: Job, run: Run) -> str | None:
     """Say what keeps a job from training on from this run, or return None if nothing does."""
     schema = run.model.schema
-    if schema.columns and job.target.casefold() not in ("", schema.target.casefold()):
+    if schema.columns and name_key(job.target) not in ("", name_key(schema.target)):
         return f"The target is now {job.target}, and not {schema.target}"
     if schema.columns and _uses_have_changed(job, run):
         return "The uses of the columns have changed"
+    if schema.columns and job.group.lower() == NO_GROUP and run.model.holdout.grouping != Grouping():
+        return "The rows are now held out at random"
+    if schema.columns and _codes_have_changed(job, schema):
+        return "The codes for a missing value have changed"
     try:
         keep_shape(job.settings, run.model)
     except AmoebaError:
@@ -126,7 +147,7 @@ def train_job(
     start, target = None if reason else current, job.target
     if current and reason and not target and current.model.schema.columns:
         target = current.model.schema.target
-    sources = replace(sources, uses=job.uses)
+    sources = replace(sources, choices=job.choices)
     data = sources.for_training(job.data, target or None, job.test, start.model.schema if start else None)
     run = train_run(data, job.settings, start, number, progress, sources.teacher(job.teacher), reshape)
     notes = [f"The data is {counted(len(data.x), 'row')} of {data.source}.", *run.notes]
@@ -135,7 +156,7 @@ def train_job(
     known = {column.name.casefold() for column in run.columns}
     if start and known and (added := [name for name in data.unused if name.casefold() not in known]):
         notes.append(f"Left out, for being added after this model began: {listed(added)}. A new model can use them.")
-    return Trained(replace(run, notes=tuple(notes), columns=run.columns if start else _columns(data, job.uses)), data)
+    return Trained(replace(run, notes=tuple(notes)), data)
 
 
 def name_after(name: str, before: Run, after: Run, names: Collection[str]) -> str:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from amoeba_xl.core.training.optimizers import OPTIMIZERS, State, schedule
+from amoeba_xl.core.training.optimizers import OPTIMIZERS, State, orthogonalised, schedule
 
 # Five steps of torch.optim (2.13) on sum(w^4 / 4 + sin w) from (1, -2, 0.5), in float64, with lr=0.1,
 # eps=1e-8, momentum=0.9, alpha=0.99 and betas=(0.8, 0.99).
@@ -14,7 +14,7 @@ PYTORCH = {
 }
 
 
-@pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize("name", PYTORCH)
 def test_steps_match_pytorch(name):
     w = np.array([1.0, -2.0, 0.5])
     state = State.like(w)
@@ -27,3 +27,12 @@ def test_the_rate_warms_up_and_then_decays():
     assert [schedule(step, 6, 1 / 3, "linear") for step in range(6)] == [0.5, 1, 1, 0.75, 0.5, 0.25]
     assert schedule(5, 10, 0, "cosine") == pytest.approx(0.5)
     assert schedule(9, 10, 0, "none") == 1
+
+
+@pytest.mark.parametrize("shape", [(3, 20, 6), (1, 5, 12)])
+def test_muon_keeps_the_singular_vectors_and_evens_out_the_values(shape):
+    blocks = np.random.default_rng(0).normal(size=shape)
+    u, _, vt = np.linalg.svd(blocks, full_matrices=False)
+    values = u.mT @ orthogonalised(blocks) @ vt.mT
+    diagonals = np.diagonal(values, axis1=1, axis2=2)
+    assert np.abs(values).sum() == pytest.approx(diagonals.sum()) and 0.6 < diagonals.min() < diagonals.max() < 1.3

@@ -2,16 +2,18 @@
 
 import csv
 import json
-from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
 
 import numpy as np
 import openpyxl
 import pytest
+from scipy.linalg import block_diag
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import LinearRegression
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.metrics import euclidean_distances
 from support.calc import cell, named, values
 from support.desktop import User
 from support.gradients import assert_gradients
@@ -21,12 +23,15 @@ from amoeba_xl import AmoebaClassifier, AmoebaRegressor, load
 from amoeba_xl.cli import main
 from amoeba_xl.core.activations.families import FAMILIES
 from amoeba_xl.core.layers.dense import Dense
+from amoeba_xl.core.layers.layout import build_stages
 from amoeba_xl.core.layers.stage import run_stages
 from amoeba_xl.core.model.losses import LOSSES, Objective
-from amoeba_xl.core.tables.blending import best_share, blended
-from amoeba_xl.core.tables.committee import Committee, Grouped, averaged
-from amoeba_xl.core.tables.ramps import ramp_layer
-from amoeba_xl.core.training.goals import Goals
+from amoeba_xl.core.tables import neighbours
+from amoeba_xl.core.tables.committee import Folded, Gated, Grouped
+from amoeba_xl.core.tables.neighbours import Neighbours
+from amoeba_xl.core.tables.ridge import ridge_path
+from amoeba_xl.core.tables.shortcuts import with_linear_term
+from amoeba_xl.core.tables.teacher import ensemble_shares
 
 HEADER = ["Order ID", "Size", "Region", "Sold", "Garden", "Note", "Price"]
 NEW = [
@@ -113,7 +118,7 @@ def test_calcs_formulas_on_raw_rows_equal_predict(calc, cli, trained, tmp_path, 
         window.write((sheet.Name, 5, 0, 3, 4), typed)  # the last goes into the copied row
         shown = window.read((sheet.Name, 5, 4, 3, 4))
         assert [row[0] for row in shown] == pytest.approx(said["predictions"], abs=1e-9)
-        assert "Size: far outside the training range" in shown[2]
+        assert said["flags"][2] in shown[2]
         for row, answer, flags in zip(typed, said["predictions"], said["flags"], strict=True):
             window.write(window._area(named(book, "Input").RangeAddress), [[v] for v in row])
             assert named(book, "Answer").DataArray[0][0] == pytest.approx(answer, abs=1e-9)
@@ -147,15 +152,16 @@ def test_a_changed_use_makes_train_begin_afresh(desktop, cli, trained, tmp_path)
         assert [row[0] for row in named(book, "Input_names").DataArray] == ["Size", "Region", "Garden"]
 
 
-def test_from_keeps_the_encoding_and_names_typed_rows(cli, trained, tmp_path):
+def test_from_keeps_the_features_and_names_typed_rows(cli, trained, tmp_path):
     book = openpyxl.load_workbook(trained / "Price.xlsx")
     book["New rows"]["A5"] = 80
     book.save(old := tmp_path / "old.xlsx")
     fewer = write(tmp_path / "fewer.csv", [HEADER, *houses(150)])
     notes = cli("train", fewer, "--from", old, "-o", tmp_path / "new.xlsx", "--epochs", 1)[2]
-    assert list(load(tmp_path / "new.xlsx").run_.scores) == ["test"]
+    assert list(load(tmp_path / "new.xlsx").run_.scores) == ["latest"]
     assert notes.count("Left behind") == 1 and "'New rows'!A5" in notes
-    assert load(tmp_path / "new.xlsx").run_.model.encoding.features == load(old).run_.model.encoding.features
+    before, after = (load(path).run_.model.encoding.features for path in (old, tmp_path / "new.xlsx"))
+    assert [feature[:4] for feature in after] == [feature[:4] for feature in before]
 
 
 def test_test_rows_do_not_shape_the_encoding(cli, tmp_path):
@@ -192,12 +198,13 @@ def test_hopeless_tables_get_their_cause(cli, tmp_path, text, message):
     assert status == 2 and message in error
 
 
-def test_members_side_by_side_have_exact_gradients_and_fold_into_one_layer():
-    rng = np.random.default_rng(0)
-    stage = Grouped(rng.normal(size=(6, 4)), rng.normal(size=6), rng.normal(size=(6, 3)), FAMILIES["tanh"], 3)
-    first = Grouped(rng.normal(size=(12, 2)), rng.normal(size=12), rng.normal(size=(12, 3)), FAMILIES["tanh"], 3)
-    x = rng.normal(size=(5, 6))
-    assert first.forward(x)[0] == pytest.approx(first.plain().forward(x)[0])
+def test_members_side_by_side_have_exact_gradients_and_keep_to_themselves():
+    rng, tanh = np.random.default_rng(0), FAMILIES["tanh"]
+    stage = Grouped(rng.normal(size=(6, 4)), rng.normal(size=6), rng.normal(size=(6, 3)), tanh, 3)
+    first = Gated(rng.normal(size=(12, 6)), rng.normal(size=12), rng.normal(size=(12, 3)), tanh, 3, rng.random((12, 6)))
+    x, flow = rng.normal(size=(5, 6)), rng.normal(size=(5, 12))
+    plain = Dense(block_diag(*np.split(stage.weights, 3)), stage.biases, stage.activation_weights, tanh)
+    assert stage.forward(flow)[0] == pytest.approx(plain.forward(flow)[0])
     assert_gradients([first, stage], x, partial(Objective(LOSSES["mse"]), actual=x))
 
 
@@ -214,50 +221,55 @@ def test_python_takes_gaps_and_text_and_beats_boosting_on_a_smooth_table():
 
 def test_no_member_learns_from_its_own_fold():
     rng = np.random.default_rng(0)
-    x, goals = rng.normal(size=(12, 3)), rng.normal(size=(12, 2))
-    committee = Committee(x, goals, 4, Objective(LOSSES["mse"]), 0.0, rng)
-    rows = np.array([7, 2, 9, 0, 5])
-    _, gradient = committee.training_loss(rng.normal(size=(5, 4 * 2)), committee.load(rows, rng)[1])
-    assert np.bincount(committee.folds).tolist() == [3] * 4
-    assert np.array_equal(gradient.reshape(5, 4, 2).any(axis=2), committee.folds[rows, None] != np.arange(4))
-    says_its_number = Dense(np.zeros((8, 3)), np.arange(4.0).repeat(2), np.ones((8, 1)), FAMILIES["tanh"])
-    assert np.array_equal(committee.unseen_output([says_its_number])[:, 0], committee.folds)
-    assert run_stages(averaged([says_its_number], 4), x) == pytest.approx(1.5)
+    x, goals, folds = rng.normal(size=(12, 3)), rng.normal(size=(12, 2)), rng.permutation(12) % 4
+    data, rows = Folded(x, goals, folds, np.arange(12), Objective(LOSSES["mse"])), np.array([7, 2, 9, 0, 5])
+    _, gradient = data.training_loss(rng.normal(size=(5, 4 * 2)), data.load(rows, rng)[1])
+    assert np.array_equal(gradient.reshape(5, 4, 2).any(axis=2), folds[rows, None] != np.arange(4))
+    biases = np.arange(4.0).repeat(2)
+    says_its_number = Gated(np.zeros((8, 3)), biases, np.ones((8, 1)), FAMILIES["tanh"], 4, np.ones((8, 3)))
+    assert np.array_equal(data.unseen_output([says_its_number])[:, 0], folds)
 
 
-@pytest.mark.parametrize("share", [0.15, 0.5])
+@pytest.mark.parametrize("hidden", [(), (6,), (6, 5)])
 @pytest.mark.parametrize("activation", ["tanh", "power"])
-def test_a_blend_is_exactly_the_weighted_mean_of_the_network_and_the_line(activation, share):
+def test_a_linear_term_crosses_the_hidden_layers_exactly(activation, hidden):
     rng, family = np.random.default_rng(0), FAMILIES[activation]
-    x = rng.uniform(7, 57, (300, 4))
-    ramps = ramp_layer(x)[0]
-    shapes = [
-        (ramps.outputs, 6, family.curve(2)),
-        (6, 5, family.curve(2)),
-        (5, 2, family.identity),
-        (4, 2, family.identity),
-    ]
-    *layers, line = (
-        replace(Dense.new(inputs, neurons, family, curve, rng), biases=rng.normal(size=neurons))
-        for inputs, neurons, curve in shapes
-    )
-    both = blended([ramps, *layers], line, share, Goals(np.empty(0), centre=np.array([30.0, -4.0]), spread=9.0))
-    expected = (1 - share) * run_stages([ramps, *layers], x) + share * (x @ line.weights.T + line.biases)
-    assert run_stages(both, x) == pytest.approx(expected)
+    layers = build_stages(hidden, 4, 3, None, family, 2, "none", rng)
+    x, weights, biases = rng.normal(size=(20, 4)), rng.normal(size=(3, 4)) * [[1], [0], [1]], np.array([2.0, 0, -1])
+    both = with_linear_term(layers, weights, biases)
+    assert run_stages(both, x) == pytest.approx(run_stages(layers, x) + x @ weights.T + biases)
 
 
-@pytest.mark.parametrize(("network_error", "line_error", "share"), [(0, 1, 0), (3, -7, 0.3), (1, -1, 0.5), (1, 2, 0)])
-def test_the_line_gets_the_share_that_cancels_most_error(network_error, line_error, share):
+@pytest.mark.parametrize(("first", "second", "share"), [(0, 1, 0), (3, -7, 0.3), (1, -1, 0.5), (1, 2, 0)])
+def test_each_adviser_gets_the_share_that_cancels_most_error(first, second, share):
     actual = np.arange(6.0).reshape(3, 2)
-    assert best_share(actual + network_error, actual + line_error, actual, Objective(LOSSES["mse"])) == share
+    data = Folded(actual, actual, np.arange(3), np.arange(3), Objective(LOSSES["mse"]))
+    assert ensemble_shares(data, [actual + first, actual + second]).tolist() == pytest.approx([1 - share, share])
 
 
-def test_a_nearly_linear_table_gets_a_blend_that_beats_the_line_on_fresh_rows():
+def test_neighbours_and_ridge_give_what_a_refit_without_each_fold_gives():
+    rng = np.random.default_rng(0)
+    x, folds = rng.normal(size=(60, 3)).astype(np.float32), np.arange(60) % 4
+    y = (x[:, :1] + rng.normal(size=(60, 1))).astype(np.float32)
+    nearby, held = Neighbours(x, y, folds, np.ones(3)), folds == 2
+    kernel = np.exp(-euclidean_distances(nearby.points))
+    refit = KernelRidge(alpha=neighbours.PENALTY, kernel="precomputed").fit(
+        kernel[~held][:, ~held], (y - y.mean())[~held]
+    )
+    assert nearby.unseen[held] == pytest.approx(refit.predict(kernel[held][:, ~held]) + y.mean(), abs=5e-3)
+    for rows in (slice(None), slice(2)):  # the second is wider than it is long
+        ((weights, intercept),) = ridge_path(x[rows].astype(float), y[rows].astype(float), [3])
+        assert x @ weights + intercept == pytest.approx(
+            Ridge(3).fit(x[rows], y[rows]).predict(x).reshape(-1, 1), abs=1e-5
+        )
+
+
+def test_a_nearly_linear_table_gets_a_small_network_that_beats_the_line_on_fresh_rows():
     rng = np.random.default_rng(0)
     x = rng.uniform(7, 57, (1300, 10))
     y = x @ np.arange(10) + 100 * np.sin(x[:, 0] / 8) + rng.normal(0, 70, 1300)
-    model = AmoebaRegressor(epochs=30).fit(x[:300], y[:300])
-    assert model.run_.model.layers[-1].inputs == 8 * 32 + 1  # the members' neurons, and the line's
+    model = AmoebaRegressor().fit(x[:300], y[:300])
+    assert model.n_parameters_ <= 3000
     assert model.score(x[300:], y[300:]) > LinearRegression().fit(x[:300], y[:300]).score(x[300:], y[300:])
 
 

@@ -18,6 +18,7 @@ from amoeba_xl.core.layers.rounding import to_15_digits
 from amoeba_xl.core.model.losses import LOSSES
 from amoeba_xl.core.training.optimizers import OPTIMIZERS
 from amoeba_xl.core.training.splits import Holdout
+from amoeba_xl.core.training.units import Grouping
 from amoeba_xl.data.datasets.sample import sample_digits
 
 MOONS = make_moons(600, noise=0.1, random_state=0)
@@ -95,7 +96,7 @@ def test_early_stopping_keeps_the_best_epoch():
 def test_held_out_rows_stay_held_out_when_rows_are_added_and_shuffled():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(500, 3))
-    holdout, split = Holdout.choose(x[:300], None, 30, 45, seed=4)
+    holdout, split = Holdout().choose(x[:300], Grouping().units(x[:300]), None, 30, 45, seed=4)
     order = rng.permutation(500)
     again = holdout.split(x[order])
     assert (len(split.validation), len(split.test)) == (30, 45)

@@ -8,20 +8,24 @@ import pytest
 import xlsxwriter
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from amoeba_xl.core.layers.encoding import numbers_in
+from amoeba_xl.core.layers.raw_rows import numbers_in
+from amoeba_xl.core.model.schema import Input, Schema
 from amoeba_xl.data.cells.addresses import a1
 from amoeba_xl.data.cells.errors import CellError
 from amoeba_xl.data.tables.delimited import read_delimited
 from amoeba_xl.data.tables.locate import table_from_cells
-from amoeba_xl.data.tables.to_dataset import table_dataset
+from amoeba_xl.data.tables.to_dataset import matched_dataset, table_dataset
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.files.table_files import read_table
 
 CLEAN = "Area,Rate,Kind\n1250.5,0.25,flat\n-80,0.5,house\n"
 
 
-def read(text, target=None, **options):
-    return table_dataset(read_delimited(text.encode(), "data.csv"), target=target, **options)
+def read(text, target=None, columns=(), **options):
+    table = read_delimited(text.encode(), "data.csv")
+    if columns:
+        return matched_dataset(table, Schema(tuple(map(Input, columns))), target=target, **options)
+    return table_dataset(table, target=target, **options)
 
 
 def workbook(path, **sheets):
@@ -70,6 +74,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
         ("utf-16", "身高,體重,性別", "女"),
         ("big5", "身高,體重,性別", "女"),
         ("gbk", "身高,体重,性别", "女"),
+        ("cp1252", "Coût,Durée,Type", "a"),
+        ("big5", "ID,PM25濃度,等級", "A級"),
         ("cp1252", "año,tamaño,país", "España"),
     ],
 )

@@ -107,7 +107,7 @@ def test_a_tiny_utf8_file_is_never_taken_for_big5(tmp_path, sign):
 
 WORKBOOKS = {
     "calamine_any_sheets": "",
-    "calamine_errors": "no usable column",
+    "calamine_errors": "have no value",
     "calamine_inventory-table": "",
     "calamine_pictures_in_cell_and_over_cell": "no rows",
     "calamine_pivots": "'DataSheet'!J4 contains \"2024-02-01\"",
@@ -116,7 +116,7 @@ WORKBOOKS = {
     "xlsxwriter_embed_image01": "no rows",
     "xlsxwriter_image01": "is empty",
     "xlsxwriter_table01": "no rows",
-    "xlwings_cell_errors": "no usable column",
+    "xlwings_cell_errors": "have no value",
 }
 
 

@@ -32,6 +32,7 @@ def test_import_functions_writes_wrappers_and_help(xw):
     assert sorted(line for line in vba.getvalue().splitlines() if line.startswith("Function")) == [
         "Function DIAGPROD(matrix_1, matrix_2)",
         "Function LOSS(prediction, actual, Optional kind)",
+        "Function PREDICT(rows, model, Optional what)",
         "Function PROPAGATE(vector, weights, activation_weights, biases, Optional activation)",
         "Function SOFTMAX(vector, Optional temperature)",
         "Function VANDERMONDE(vector, degree, Optional activation)",

@@ -27,7 +27,7 @@ ICONS = {
     *("FileNew", "ShapeScribble", "Undo"),  # the imageMso table of [MS-CUSTOMUI]
     *("ChartInsert", "TableRowsOrColumnsOrCellsDelete", "TableRowsOrColumnsOrCellsInsert"),  # the same table
     *("CalculateNow", "ErrorChecking", "FunctionWizard", "PictureInsertFromFile"),  # Excel's own controls
-    *("AcceptInvitation", "CancelRequest", "FileSaveAs", "MacroPlay"),  # published add-ins' ribbons
+    *("AcceptInvitation", "CancelRequest", "FileSaveAs", "FillDown", "MacroPlay"),  # published add-ins' ribbons
 }
 # What the interpreter cannot call: DLLs, other processes and the parts of Application that it lacks.
 OUTSIDE = """

@@ -62,8 +62,8 @@ def test_the_second_model_of_a_saved_workbook_opens_too():
     assert read_job(open_workbook(path)).uses == {"Floor": "leave out"}
 
 
-@pytest.mark.parametrize("name", FORMAT_1)
-def test_format_1_trains_on_from_the_command_with_its_runs_kept(cli, calc, tmp_path, name):
+@pytest.mark.parametrize("name", [*FORMAT_1, "format-2"])
+def test_an_earlier_format_trains_on_from_the_command_with_its_runs_kept(cli, calc, tmp_path, name):
     old, new = FIXTURES / f"{name}.xlsx", tmp_path / "new.xlsx"
     status, _, notes = cli("train", data_for(old, tmp_path)[0], "--from", old, "-o", new, "--epochs", 0)
     assert status == 0 and "afresh." not in notes.replace("laid out afresh", "")
@@ -97,7 +97,7 @@ def test_format_1_trains_on_from_the_buttons_and_a_users_formulas_follow(desktop
         setting(book, "Test data").String, setting(book, "Epochs").Value = "", 0
         told = user.press("train")
         assert "now needs this release" in told and "afresh" not in told
-        assert set(sheets) < set(book.Sheets.ElementNames) and cell(book, "Format_version").Value == 2
+        assert set(sheets) < set(book.Sheets.ElementNames) and cell(book, "Format_version").Value == 3
         assert values(book, "Output") == pytest.approx(before, abs=1e-9)
         assert mine.DataArray[0] == pytest.approx((before[0, 0], first_weight), abs=1e-9)
 

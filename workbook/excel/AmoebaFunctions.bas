@@ -35,8 +35,10 @@ Private Function Answer(ByVal functionName As String, ByVal arguments As Variant
         Answer = result
     ElseIf Left$(result, 5) = "#NUM!" Then
         Answer = CVErr(xlErrNum)
-    Else
+    ElseIf Left$(result, 7) = "#VALUE!" Then
         Answer = CVErr(xlErrValue)
+    Else
+        Answer = result
     End If
     Exit Function
 unreachable:

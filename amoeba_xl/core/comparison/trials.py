@@ -14,8 +14,9 @@ from amoeba_xl.core.layers.stage import run_stages
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import Score
 from amoeba_xl.core.model.schema import Schema
-from amoeba_xl.core.training.defaults import guess_task
+from amoeba_xl.core.tables.features import plain_encoding
 from amoeba_xl.core.training.settings import Settings
+from amoeba_xl.core.training.task_kind import guess_task
 from amoeba_xl.core.training.train import train
 from amoeba_xl.errors import AmoebaError, NumberError
 
@@ -72,7 +73,7 @@ def set_up(
     if asked.epochs == 0:
         raise AmoebaError("Epochs is 0, which would compare untrained networks. Use 1 or more, or auto.")
     settings = Settings(
-        task=asked.task or guess_task(y, schema.picture is not None),
+        task=asked.task or guess_task(x, y, schema),
         normalization="none",
         augmentation="none",
         validation_split=min(0.15, 5000 / len(x)),
@@ -81,7 +82,8 @@ def set_up(
     )
     # A linear model meets any fault in the data here, and shows what training would choose for it.
     linear = train(x, y, replace(settings, layers=()), replace(schema, picture=None), test=test, progress=progress)
-    if encoding := linear.model.encoding:  # it never sees the target, so one serves every seed
+    if linear.model.encoding:  # a plain one never sees the target, so it serves every seed
+        encoding = plain_encoding(x, linear.model.encoding.kinds)
         x, test = run_stages([encoding], x), test and (run_stages([encoding], test[0]), test[1])
     auto = linear.settings
     settings = replace(settings, epochs=auto.epochs, batch_size=auto.batch_size, learning_rate=auto.learning_rate)

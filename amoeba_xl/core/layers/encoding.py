@@ -1,15 +1,12 @@
-"""The stage that turns a table's raw values into numbers.
-
-A raw row holds a float for each number or date, and a string for each text. NaN and the empty string are missing
-values. Rows that have any text are an array of objects.
-"""
+"""The stage that turns a table's raw rows into numbers."""
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,68 +14,58 @@ import numpy as np
 
 from amoeba_xl.core import Array
 
-from .rounding import to_15_digits
+from .lookup import Lookup
+from .raw_rows import TEXT_KINDS, factorised, level_key, numbers_by_input
 from .stage import Backward, Stage
 
-KINDS = ("number", "category", "date")
-MOST_LEVELS = 60
-MARGIN = 0.5  # a number may go this share of the training range beyond it, and is then held
 YEAR = 365.2425
 # What a date gives besides itself, in Python and as a formula.
 CYCLES = {
     "year sine": (lambda day: np.sin(2 * np.pi * day / YEAR), f"SIN(2*PI()*{{0}}/{YEAR})"),
     "year cosine": (lambda day: np.cos(2 * np.pi * day / YEAR), f"COS(2*PI()*{{0}}/{YEAR})"),
     "weekday": (lambda day: np.floor(day - 2) % 7, "MOD(INT({0}-2),7)"),
+    "hour": (lambda day: 24 * (day - np.floor(day)), "24*({0}-INT({0}))"),
 }
-
-
-def level_key(text: str) -> str:
-    """Normalise a category's text as the formula LOWER(TRIM(text)) does."""
-    return " ".join(filter(None, text.split(" "))).lower()
-
-
-def is_text_column(column: Array) -> bool:
-    return column.dtype == object and len(column) > 0 and isinstance(column[0], str)
-
-
-def numbers_in(x: Array) -> Array:
-    """Return raw rows with 0 for each text and each missing number."""
-    if x.dtype == object:
-        x = np.column_stack([np.zeros(len(x)) if is_text_column(column) else column.astype(float) for column in x.T])
-    return np.where(np.isnan(x), 0, x)
-
-
-def factorised(texts: Array) -> tuple[list[str], Array]:
-    """Return the different categories in a column, each as first spelt, and each row's place among them."""
-    places: dict[str, int] = {}
-    levels, place_of = list[str](), {}
-    for text in dict.fromkeys(cells := texts.tolist()):
-        if (key := level_key(text)) not in places:
-            places[key] = len(levels)
-            levels.append(text)
-        place_of[text] = places[key]
-    return levels, np.fromiter(map(place_of.__getitem__, cells), np.intp, len(cells))
+DAYS_AFTER = "days after"  # another date, such as from an order to its delivery
+AMOUNTS = ("number", "date", DAYS_AFTER, *CYCLES)  # the features that have a fill and limits
+EFFECTS = tuple(f"{kind} effect" for kind in TEXT_KINDS)  # the features that are looked up
+FEATURE_KINDS = (*AMOUNTS, "missing", "category", *EFFECTS)
+FIRST_DOUBT = 0.5  # of a new category, or of a number as it passes the end of its usual range
 
 
 class Feature(NamedTuple):
-    input: int  # from 0
-    kind: str  # one of KINDS or CYCLES, or "missing"
-    level: str = ""
-    fill: float = 0.0  # stands in for a missing value
-    low: float = 0.0
-    high: float = 0.0
+    """One number that is worked out from one input. An amount with narrow limits is called a ramp."""
 
-    def of(self, raw: Array) -> Array:
-        """Return the feature of a column of numbers or dates."""
+    input: int  # from 0
+    kind: str  # one of FEATURE_KINDS
+    level: str = ""  # a category; or, counted from "1", an effect's column of the lookup table, or the earlier date
+    fill: float = 0.0  # stands in for a missing value
+    low: float = -math.inf  # the value is held between these
+    high: float = math.inf
+
+    def amount(self, column: Callable[[int], Array]) -> Array:
+        """Return this feature of numbers or dates, given a function for each input's values."""
+        raw = column(self.input) - column(int(self.level) - 1) if self.kind == DAYS_AFTER else column(self.input)
         if self.kind == "missing":
             return np.isnan(raw)
         value = np.where(np.isnan(raw), self.fill, raw)
-        return CYCLES[self.kind][0](value) if self.kind in CYCLES else value.clip(self.low, self.high)
+        return (CYCLES[self.kind][0](value) if self.kind in CYCLES else value).clip(self.low, self.high)
+
+
+class Usual(NamedTuple):
+    """What is usual for an input. A number outside `low` to `high`, or a new category, is doubtful."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    doubt: float = FIRST_DOUBT  # 0 turns the check off
 
 
 @dataclass(frozen=True, eq=False)
 class Encoding(Stage):
-    features: tuple[Feature, ...]  # every input has at least one, and its first gives its kind
+    features: tuple[Feature, ...]  # by input. Every input has at least one, and its first gives its kind
+    usual: tuple[Usual, ...]  # for each input
+    typical: tuple[float, ...] = ()  # the features of a typical row; a run of format 1 or 2 has none
+    lookups: Mapping[int, Lookup] = field(default_factory=dict)  # by input
 
     @property
     def inputs(self) -> int:
@@ -89,11 +76,21 @@ class Encoding(Stage):
         return len(self.features)
 
     @property
-    def kinds(self) -> tuple[str, ...]:
-        return tuple(self.of_input(i)[0].kind for i in range(self.inputs))
+    def parameter_count(self) -> int:
+        return sum(lookup.effects.size for lookup in self.lookups.values())
 
-    def of_input(self, i: int) -> list[Feature]:
-        return [feature for feature in self.features if feature.input == i]
+    @cached_property
+    def owners(self) -> Array:
+        """The input of each feature."""
+        return np.array([feature.input for feature in self.features])
+
+    @cached_property
+    def kinds(self) -> tuple[str, ...]:
+        return tuple(self.of_input(i)[0].kind.split()[0] for i in range(self.inputs))
+
+    def of_input(self, i: int) -> tuple[Feature, ...]:
+        first, end = np.searchsorted(self.owners, [i, i + 1])
+        return self.features[first:end]
 
     @cached_property
     def aliases(self) -> dict[Feature, str]:
@@ -101,52 +98,49 @@ class Encoding(Stage):
 
         A spelling that two categories would share is left out.
         """
-        codes = [f for f in self.features if re.fullmatch(r"0+[1-9][0-9]*", f.level)]
-        spelt = Counter((f.input, f.level.lstrip("0")) for f in self.features)
+        categories = [f for f in self.features if f.kind == "category"]
+        spelt = Counter((f.input, f.level.lstrip("0")) for f in categories)
+        codes = [f for f in categories if re.fullmatch(r"0+[1-9][0-9]*", f.level)]
         return {f: f.level.lstrip("0") for f in codes if spelt[f.input, f.level.lstrip("0")] == 1}
 
-    def _of_column(self, i: int, column: Array) -> Array:
-        """Return one input's features: (rows, features)."""
-        features = self.of_input(i)
-        if features[0].kind != "category":
-            numbers = column.astype(float)
-            return np.column_stack([f.of(numbers) for f in features])
+    def _of_texts(self, i: int, column: Array) -> list[Array]:
         levels, places = factorised(column)
-        spellings = [(level_key(f.level), self.aliases.get(f)) for f in features]
-        return np.array([[level_key(level) in own for own in spellings] for level in levels])[places]
+        keys = np.array(list(map(level_key, levels)), object)
+        effects = self.lookups[i].of(keys.tolist(), self.kinds[i] == "text") if i in self.lookups else None
+        values = []
+        for f in self.of_input(i):
+            if f.kind == "category":
+                values.append((keys == level_key(f.level)) | (keys == self.aliases.get(f)))
+            else:
+                values.append(np.zeros(len(keys)) if effects is None else effects[:, int(f.level) - 1])
+        return [value[places] for value in values]
 
     def forward(self, x: Array) -> tuple[Array, Backward]:
-        features = np.hstack([self._of_column(i, column) for i, column in enumerate(x.T)], dtype=float)
-        return features, lambda dy, want_dx: (None, [])
+        numbers, features = numbers_by_input(x), []
+        for i, kind in enumerate(self.kinds):
+            features += (
+                self._of_texts(i, x[:, i]) if kind in TEXT_KINDS else [f.amount(numbers) for f in self.of_input(i)]
+            )
+        return np.array(features, float).T, lambda dy, want_dx: (None, [])
+
+    def _doubt(self, i: int, column: Array) -> Array:
+        low, high, doubt = self.usual[i]
+        if not doubt:
+            return np.zeros(len(column))
+        if self.kinds[i] not in TEXT_KINDS:
+            numbers = column.astype(float)
+            beyond = np.maximum(low - numbers, numbers - high)
+            return np.where(beyond > 0, doubt + beyond / (high - low or 1), 0)
+        if i in self.lookups:
+            levels, places = factorised(column)
+            known = np.array([level_key(level) in self.lookups[i].places for level in levels])[places]
+        else:
+            known = np.any(self._of_texts(i, column), axis=0)
+        return doubt * ((column != "") & ~known)
 
     def doubts(self, x: Array) -> Array:
-        """(rows, inputs): where a category is new, or a value is far outside the training range."""
-        doubts = []
-        for i, column in enumerate(x.T):
-            if (f := self.of_input(i)[0]).kind == "category":
-                doubts.append((column != "") & ~self._of_column(i, column).any(axis=1))
-            else:
-                doubts.append((column.astype(float) < f.low) | (column.astype(float) > f.high))
-        return np.column_stack(doubts)
+        """Measure how unlike the training rows each value is: (rows, inputs).
 
-
-def fit_encoding(x: Array, kinds: Sequence[str]) -> Encoding:
-    """Choose the features from the training rows. A missing, rare or unseen category is 0 in all of its features."""
-    features = []
-    for i, kind in enumerate(kinds):
-        if kind == "category":
-            levels, places = factorised(x[x[:, i] != "", i])
-            commonest = np.argsort(-np.bincount(places), kind="stable")[:MOST_LEVELS]
-            features += [Feature(i, kind, level) for level in sorted(levels[n] for n in commonest) or ["(none)"]]
-            continue
-        column = x[:, i].astype(float)
-        values = column[~np.isnan(column)]
-        low, fill, high = np.percentile(values, [0, 50, 100]) if len(values) else (0.0, 0.0, 0.0)
-        margin = MARGIN * (high - low)
-        fill, low, high = to_15_digits(np.array([fill, low - margin, high + margin])).tolist()
-        features.append(Feature(i, kind, "", fill, low, high))
-        if kind == "date":
-            features += [Feature(i, cycle, "", fill) for cycle in CYCLES]
-        if len(values) < len(x):
-            features.append(Feature(i, "missing"))
-    return Encoding(tuple(features))
+        It is 0 for a usual value. For a number it rises by 1 with each usual range by which the number is beyond that.
+        """
+        return np.column_stack([self._doubt(i, column) for i, column in enumerate(x.T)])

@@ -11,18 +11,56 @@ class GivesTargetAway:
 
 
 @dataclass(frozen=True)
+class BlanksGiveTargetAway:
+    column: str
+
+
+@dataclass(frozen=True)
+class SumGivesTargetAway:
+    terms: tuple[tuple[str, float], ...]  # each column, with its weight
+
+
+@dataclass(frozen=True)
+class CopiesHeldTogether:
+    copies: int
+
+
+@dataclass(frozen=True)
+class GroupsHeldTogether:
+    column: str
+
+
+@dataclass(frozen=True)
+class ScoredOnKnownLevels:
+    """A column of many categories matters, and the held-out rows had the same ones as the training rows."""
+
+    column: str
+
+
+@dataclass(frozen=True)
+class TestedOnLatest:
+    column: str
+
+
+@dataclass(frozen=True)
 class NoBetterThanBaseline:
     """The baseline always gives the mean, or the commonest label."""
 
 
 @dataclass(frozen=True)
-class NoBetterThanLine:
-    is_one: bool  # the hidden layers were dropped, so the network is itself a linear model
+class BeatsBaseline:
+    is_line: bool  # the network has no hidden layers
+    beats_line: bool
 
 
-@dataclass(frozen=True)
-class BeatsBaselineAndLine:
-    pass
-
-
-Finding = GivesTargetAway | NoBetterThanBaseline | NoBetterThanLine | BeatsBaselineAndLine
+Finding = (
+    GivesTargetAway
+    | BlanksGiveTargetAway
+    | SumGivesTargetAway
+    | CopiesHeldTogether
+    | GroupsHeldTogether
+    | ScoredOnKnownLevels
+    | TestedOnLatest
+    | NoBetterThanBaseline
+    | BeatsBaseline
+)

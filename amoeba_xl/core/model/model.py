@@ -8,8 +8,9 @@ import numpy as np
 
 from amoeba_xl.core import Array
 from amoeba_xl.core.layers.dense import Dense
-from amoeba_xl.core.layers.encoding import Encoding, numbers_in
+from amoeba_xl.core.layers.encoding import Encoding
 from amoeba_xl.core.layers.layout import layout_of
+from amoeba_xl.core.layers.raw_rows import numbers_in
 from amoeba_xl.core.layers.stage import Stage, count_parameters, run_stages
 from amoeba_xl.core.threads import one_blas_thread
 from amoeba_xl.core.training.scaling import require_finite
@@ -51,7 +52,7 @@ class Model:
 
     @property
     def curved_layer(self) -> Dense:
-        """The last hidden layer, if there is one. A table's first may be ramps, whatever activation was asked for."""
+        """The last hidden layer, if there is one."""
         return self.layers[-2:][0]
 
     @property
@@ -65,6 +66,11 @@ class Model:
     @property
     def shape(self) -> str:
         return "-".join(map(str, [self.inputs, *layout_of(self.stages), self.stages[-1].outputs]))
+
+    @property
+    def is_dense_with_linear_output(self) -> bool:
+        """Whether it is plain layers after any encoding, and nobody has bent the last one's curves."""
+        return all(type(stage) in (Dense, Encoding) for stage in self.stages) and self.layers[-1].is_identity
 
     def has_weights_of(self, other: Model) -> bool:
         ours, theirs = ([a for stage in model.stages for a in stage.arrays().values()] for model in (self, other))
@@ -88,15 +94,30 @@ class Model:
                 f"The model's output overflows for row {finite.argmin() + 1}. "
                 "Look for a huge number in that row or in the weights."
             )
-        return softmax_rows(y, self.temperature) if self.schema.is_classifier else y
+        return self.from_scores(y)
 
-    def bounds(self, output: Array) -> Array:
-        """Return the 90% intervals of some predictions: (rows, targets, 2)."""
+    def from_scores(self, y: Array) -> Array:
+        """Turn the last layer's output into probabilities, or into predictions that are not below their lowest."""
+        return softmax_rows(y, self.temperature) if self.schema.is_classifier else self.floored(y)
+
+    def floored(self, predictions: Array) -> Array:
+        lowest = [-np.inf if target.lowest is None else target.lowest for target in self.schema.targets]
+        return predictions if self.schema.is_classifier else np.maximum(predictions, lowest)
+
+    def bounds(self, x: Array, output: Array) -> Array:
+        """Return the 90% intervals of the predictions for some rows: (rows, targets, 2)."""
+        assert self.encoding
+        features, doubt = run_stages([self.encoding], x), self.encoding.doubts(x).max(axis=1)
         intervals = [target.interval for target in self.schema.targets if target.interval]
-        return np.stack([interval.around(output[:, [i]]) for i, interval in enumerate(intervals)], axis=1)
+        return np.stack([each.around(output[:, i], features, doubt) for i, each in enumerate(intervals)], axis=1)
+
+    def classes(self, probabilities: Array) -> Array:
+        """Return the place of each row's answer among the labels."""
+        if cutoff := self.schema.targets[0].cutoff:
+            return np.where(probabilities[:, cutoff.label] >= cutoff.probability, cutoff.label, 1 - cutoff.label)
+        return probabilities.argmax(axis=1)
 
     def answers(self, output: Array) -> Array:
         if self.schema.is_classifier:
-            mixed = len({isinstance(label, str) for label in self.schema.labels}) > 1
-            return np.array(self.schema.labels, object if mixed else None)[output.argmax(axis=1)]
+            return self.schema.label_array[self.classes(output)]
         return output[:, 0] if output.shape[1] == 1 else output

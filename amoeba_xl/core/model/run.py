@@ -12,6 +12,9 @@ from .findings import Finding
 from .model import Model
 from .schema import Label
 
+# The rows that a run is scored on, from those that say most about new rows.
+PARTS = ("test", "latest", "cross-validation", "validation", "training")
+
 
 class Epoch(NamedTuple):
     epoch: int
@@ -33,6 +36,22 @@ class Event(NamedTuple):
     validation: float | None  # accuracy, or RMSE
 
 
+class Unseen(NamedTuple):
+    """Predictions for rows, each by a model that did not learn from it: probabilities, or numbers in their units."""
+
+    rows: Array
+    output: Array
+    line: Array  # from a linear model
+    usual: Array  # the mean of the targets that were learned from
+
+
+class Seen(NamedTuple):
+    """Identifies the rows of a run's data, so that a later run can tell which of its own are new."""
+
+    rows: int = 0
+    digest: int = 0
+
+
 class ColumnUse(NamedTuple):
     """What a column of a table was used as, and why."""
 
@@ -47,6 +66,7 @@ class Score:
     rows: int
     measures: dict[str, float]  # accuracy and cross_entropy, or rmse, mae and r2
     confusion: Array | None = None  # (actual, predicted)
+    by_target: tuple[float, ...] = ()  # the RMSE of each, if there are several
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +91,10 @@ class Run:
     columns: tuple[ColumnUse, ...] = ()
     findings: tuple[Finding, ...] = ()
     baseline: float | None = None  # the simplest guess's score, on the rows of the headline
-    scores: dict[str, Score] = field(default_factory=dict)  # by "validation", "test" or "training"
+    scores: dict[str, Score] = field(default_factory=dict)  # by one of PARTS
     training_rows: int = 0
+    seen: Seen = field(default_factory=Seen)
+    unseen: Unseen | None = None  # behind a table's headline. It is not saved
     notes: tuple[str, ...] = ()
     source: str = ""
     finished: str = ""
@@ -83,5 +105,5 @@ class Run:
 
     @property
     def headline(self) -> tuple[str, Score] | None:
-        """The score on the rows that training knew least about."""
-        return next(((k, self.scores[k]) for k in ("test", "validation", "training") if k in self.scores), None)
+        """The score to expect on new rows, which is never that on the training rows."""
+        return next(((k, self.scores[k]) for k in PARTS[:-1] if k in self.scores), None)

@@ -9,6 +9,7 @@ import numpy as np
 
 from amoeba_xl.core import Array
 
+from .cutoff import Cutoff
 from .interval import Interval
 
 Label = str | int | float | bool
@@ -25,10 +26,13 @@ def label_key(label: Any) -> str:
 
 @dataclass(frozen=True)
 class Input:
-    """One column that a table's model takes."""
+    """One column that a table's model takes, and how its cells are read."""
 
     name: str
-    kind: str = "number"  # one of core.layers.encoding.KINDS
+    kind: str = "number"  # one of core.layers.raw_rows.KINDS
+    unit: str = field(default="", compare=False)  # that may follow its numbers
+    missing: tuple[str, ...] = field(default=(), compare=False)  # codes for a missing value
+    day_first: bool | None = field(default=None, compare=False)  # in its dates, if they showed that
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,10 @@ class Target:
 
     name: str = "target"
     labels: tuple[Label, ...] = ()  # none for a number
+    missing: tuple[str, ...] = field(default=(), compare=False)  # codes for a missing value
     interval: Interval | None = field(default=None, compare=False)
+    lowest: float | None = field(default=None, compare=False)  # that is predicted
+    cutoff: Cutoff | None = field(default=None, compare=False)  # for two labels
 
 
 def numbered_targets(name: str, count: int) -> tuple[Target, ...]:
@@ -74,6 +81,11 @@ class Schema:
     @property
     def is_classifier(self) -> bool:
         return bool(self.labels)
+
+    @property
+    def label_array(self) -> Array:
+        mixed = len({isinstance(label, str) for label in self.labels}) > 1
+        return np.array(self.labels, object if mixed else None)
 
     def predicts_as(self, other: Schema) -> bool:
         """Whether both predict the same columns in the same way, though perhaps with other labels."""

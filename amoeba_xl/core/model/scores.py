@@ -45,21 +45,25 @@ def r_squared(prediction: Array, actual: Array, weights: Array | None = None) ->
 
 
 def score(model: Model, x: Array, y: Array) -> Score:
-    """A label that the model does not know counts as a mistake."""
-    output = model.output(x)
+    return score_output(model, model.output(x), y)
+
+
+def score_output(model: Model, output: Array, y: Array) -> Score:
+    """Score some predictions. A label that the model does not know counts as a mistake."""
     if not model.schema.is_classifier:
         actual = numeric_targets(y)
         error = output - actual
         rmse, mae = float(np.sqrt(np.mean(error**2))), float(np.abs(error).mean())
-        return Score(len(x), {"rmse": rmse, "mae": mae, "r2": r_squared(output, actual)})
-    actual, predicted, count = model.schema.classes_of(y), output.argmax(axis=1), output.shape[1]
+        each = tuple(np.sqrt(np.mean(error**2, axis=0)).tolist()) if actual.shape[1] > 1 else ()
+        return Score(len(y), {"rmse": rmse, "mae": mae, "r2": r_squared(output, actual)}, by_target=each)
+    actual, predicted, count = model.schema.classes_of(y), model.classes(output), output.shape[1]
     known = actual >= 0
     if not known.any():
         raise AmoebaError(
             f"None of the data's labels, such as {y[:1].tolist()[0]!r}, is among the model's, "
             f"such as {model.schema.labels[0]!r}. Use the labels that it was trained on."
         )
-    likelihood = np.maximum(output[np.arange(len(x)), actual] * known, PROBABILITY_FLOOR)
+    likelihood = np.maximum(output[np.arange(len(y)), actual] * known, PROBABILITY_FLOOR)
     confusion = np.bincount((actual * count + predicted)[known], minlength=count**2).reshape(count, count)
     measures = {"accuracy": float(np.mean(actual == predicted)), "cross_entropy": float(-np.log(likelihood).mean())}
-    return Score(len(x), measures, confusion)
+    return Score(len(y), measures, confusion)

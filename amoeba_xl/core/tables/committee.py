@@ -1,4 +1,4 @@
-"""The default for tables: several small networks, each trained without one fold of the rows, averaged into one.
+"""Several small networks, each trained without one fold of the rows.
 
 They are trained side by side as one wide network. Each row is judged by the member that never saw it, so
 all the rows both train and validate.
@@ -22,9 +22,29 @@ from amoeba_xl.core.training.batches import RowBatches
 from amoeba_xl.core.training.loop import Descent, Outcome
 from amoeba_xl.core.training.recipe import Recipe
 
-JUDGED = 5000  # the most rows to validate on
-AVERAGING = 6  # a running average of the weights is validated, so that an early epoch is not a noisy one
+AVERAGING = 15  # a running average of the weights is validated, so that an early epoch is not a noisy one
+TOLERANCE, SMALL = 0.03, 4000  # on more rows, the members' mean goes on gaining after each member has stopped
 START = 2.5  # times the usual starting weights: tables want sharper bends
+
+
+@dataclass(frozen=True, eq=False)
+class Gated(Dense):
+    """The members' first layer. They all take the same inputs, but each scales them by gains of its own."""
+
+    members: int
+    gains: Array  # (neurons, inputs)
+
+    def plain(self) -> Dense:
+        return Dense(self.weights * self.gains, self.biases, self.activation_weights, self.family)
+
+    def forward(self, x: Array) -> tuple[Array, Backward]:
+        y, through_plain = self.plain().forward(x)
+
+        def backward(dy: Array, want_dx: bool) -> tuple[Array | None, list[Array]]:
+            dx, (dw, db, da) = through_plain(dy, want_dx)
+            return dx, [dw * self.gains, db, da]
+
+        return y, backward
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,35 +78,22 @@ class Grouped(Dense):
 
         return y, backward
 
-    def plain(self) -> Dense:
-        """Write the blocks out as an ordinary layer, with zeros between them."""
-        blocks = (
-            self.weights.reshape(self.members, -1, 1, self.weights.shape[1]) * np.eye(self.members)[:, None, :, None]
-        )
-        return Dense(blocks.reshape(self.outputs, -1), self.biases, self.activation_weights, self.family)
-
 
 def _member(layer: Dense, member: int, members: int) -> Dense:
     own = slice(member * layer.outputs // members, (member + 1) * layer.outputs // members)
     return Dense(layer.weights[own], layer.biases[own], layer.activation_weights[own], layer.family)
 
 
-def _new_members(inputs: int, outputs: int, members: int, recipe: Recipe, rng: np.random.Generator) -> list[Dense]:
-    """Build the members side by side. They all take the same inputs, so only the later layers are grouped."""
-    family, layers = family_named(recipe.activation), []
+def _new_members(gains: Array, outputs: int, recipe: Recipe, rng: np.random.Generator) -> list[Dense]:
+    (members, inputs), family, layers = gains.shape, family_named(recipe.activation), []
     for width in map(int, recipe.layers):
         layer = Dense.new(inputs, members * width, family, family.curve(recipe.degree), rng)
         layers.append(replace(layer, weights=layer.weights * START))
         inputs = width
     layers.append(replace(Dense.new(inputs, members * outputs, family, family.identity, rng), fixed_curve=True))
-    return [layers[0], *(Grouped(**vars(layer), members=members) for layer in layers[1:])]
-
-
-def averaged(stages: Sequence[Stage], members: int) -> list[Stage]:
-    """Turn members side by side into one ordinary network, whose output is the mean of theirs."""
-    *hidden, last = [stages[0], *(cast(Grouped, stage).plain() for stage in stages[1:])]
-    mean = {name: a.reshape(members, -1, *a.shape[1:]).mean(axis=0) for name, a in last.arrays().items()}
-    return [*hidden, last.with_arrays(mean)]
+    of_neurons = np.asfortranarray(gains.repeat(layers[0].outputs // members, axis=0), np.float32)
+    first = Gated(**vars(layers[0]), members=members, gains=of_neurons)
+    return [first, *(Grouped(**vars(layer), members=members) for layer in layers[1:])]
 
 
 class Labelled(NamedTuple):
@@ -96,29 +103,31 @@ class Labelled(NamedTuple):
     folds: Array  # for each row, the member that must not learn from it
 
 
-class Committee:
-    """Deals the rows into a fold for each member, and gives the training loop its batches, loss and monitor."""
+@dataclass(frozen=True, eq=False)
+class Folded:
+    """Scaled rows, dealt into a fold for each member. It gives the training loop its batches, loss and monitor."""
 
+    x: Array
+    goals: Array
+    folds: Array
+    judged: Array  # the numbers of the rows to validate on
+    objective: Objective
     validates = True
 
-    def __init__(
-        self, x: Array, goals: Array, members: int, objective: Objective, dropout: float, rng: np.random.Generator
-    ) -> None:
-        self.x, self.goals = x, np.ascontiguousarray(goals, np.float32)
-        self.members, self.objective, self.dropout = members, objective, dropout
-        self.order = rng.permutation(len(x))
-        self.folds, self.judged = self.order % members, np.sort(self.order[:JUDGED])
-        self.chance_loss = math.log(goals.shape[1] + 1)
+    @property
+    def members(self) -> int:
+        return int(self.folds.max()) + 1
+
+    @property
+    def chance_loss(self) -> float:
+        return math.log(self.goals.shape[1] + 1)
 
     def load(self, rows: Array, rng: np.random.Generator) -> tuple[Array, Labelled]:
-        x = self.x.take(rows, axis=0)
-        if self.dropout:
-            x *= (rng.random(x.shape, np.float32) >= self.dropout) / np.float32(1 - self.dropout)
-        return x, Labelled(self.goals.take(rows, axis=0), self.folds.take(rows))
+        return self.x.take(rows, axis=0), Labelled(self.goals.take(rows, axis=0), self.folds.take(rows))
 
     def training_loss(self, output: Array, actual: Labelled) -> tuple[float, Array]:
         """Return the members' mean loss, and each member's own gradient, which is 0 on the rows of its fold."""
-        rows, members = len(output), self.members
+        rows, members = len(output), output.shape[1] // self.goals.shape[1]
         value, gradient = self.objective(output.reshape(rows * members, -1), actual.goals.repeat(members, 0))
         gradient = gradient.reshape(rows, members, -1) * members
         gradient[np.arange(rows), actual.folds] = 0
@@ -126,10 +135,11 @@ class Committee:
 
     def unseen_output(self, stages: Sequence[Stage]) -> Array:
         """Return the out-of-fold output: for each judged row, that of the one member that did not learn from it."""
-        output = np.empty((len(self.judged), self.goals.shape[1]), np.float32)
-        for member in range(self.members):
+        output, members = np.empty((len(self.judged), self.goals.shape[1]), np.float32), self.members
+        layers = [cast(Gated, stages[0]).plain(), *cast(Sequence[Dense], stages[1:])]
+        for member in range(members):
             own = self.folds[self.judged] == member
-            alone = [_member(cast(Dense, stage), member, self.members) for stage in stages]
+            alone = [_member(layer, member, members) for layer in layers]
             output[own] = run_stages(alone, self.x.take(self.judged[own], axis=0), np.float32)
         return output
 
@@ -138,25 +148,36 @@ class Committee:
         loss = self.objective(self.unseen_output(stages), self.goals[self.judged])[0]
         return loss, loss if validate else None
 
+    def row_losses(self, predictions: Array) -> Array:
+        """Return the loss of a prediction for each judged row."""
+        return self.objective.loss.of_rows(predictions, self.goals[self.judged])
 
-def train_committee(
-    x: Array,
-    goals: Array,
-    members: int,
-    objective: Objective,
-    recipe: Recipe,
-    progress: Progress,
-    dropout: float = 0.0,
-    must_reach: float = math.inf,
-) -> tuple[Outcome, Array, Array]:
-    """Train on scaled rows. Return the averaged network, the judged rows' numbers, and their out-of-fold output."""
-    rng = np.random.default_rng(recipe.seed)
-    stages = _new_members(x.shape[1], goals.shape[1], members, recipe, rng)
-    committee = Committee(x, goals, members, objective, dropout, rng)
-    batches = RowBatches(committee.order, recipe.batch_size, committee.load)
-    descent = Descent(
-        stages, batches, committee.training_loss, committee, recipe, averaging=AVERAGING, must_reach=must_reach
-    )
-    outcome = descent.run(rng, progress)
-    unseen = committee.unseen_output(outcome.stages)
-    return replace(outcome, stages=averaged(outcome.stages, members)), committee.judged, unseen
+
+class Committee:
+    """Trained members. Called on scaled rows, it gives the prediction from the mean of their outputs."""
+
+    def __init__(self, data: Folded, gains: Array, recipe: Recipe, progress: Progress) -> None:
+        """Train on the features that have a gain for any member. `gains` is (members, features)."""
+        rng, self.used = np.random.default_rng(recipe.seed), np.flatnonzero(gains.any(axis=0))
+        self.data = data = replace(data, x=data.x.take(self.used, axis=1))
+        stages = _new_members(gains[:, self.used], data.goals.shape[1], recipe, rng)
+        batches = RowBatches(np.arange(len(data.x)), recipe.batch_size, data.load)
+        tolerance = TOLERANCE if len(data.x) > SMALL else 0
+        self.outcome: Outcome = Descent(
+            stages, batches, data.training_loss, data, recipe, averaging=AVERAGING, tolerance=tolerance
+        ).run(rng, progress)
+        self.stages = [
+            s.with_arrays({k: a.astype(np.float32) for k, a in s.arrays().items()}) for s in self.outcome.stages
+        ]
+        self.unseen = data.objective.predictions(data.unseen_output(self.stages))
+
+    def __call__(self, x: Array) -> Array:
+        outputs = run_stages(self.stages, x.take(self.used, axis=1), np.float32)
+        return self.data.objective.predictions(outputs.reshape(len(x), self.data.members, -1).mean(axis=1))
+
+    def mean_layer(self) -> Dense:
+        """Average members that have no hidden layers into one linear layer, which takes the features in use."""
+        layer, members = cast(Gated, self.outcome.stages[0]).plain(), self.data.members
+        return layer.with_arrays(
+            {name: a.reshape(members, -1, *a.shape[1:]).mean(axis=0) for name, a in layer.arrays().items()}
+        )

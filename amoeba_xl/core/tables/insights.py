@@ -1,124 +1,124 @@
-"""What a table's model has learned, measured on held-out rows, as small tables with a header row."""
+"""What a table's model has learned, as small tables with a header row."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from amoeba_xl.core import Array
-from amoeba_xl.core.layers.encoding import Encoding, factorised
-from amoeba_xl.core.model.findings import (
-    BeatsBaselineAndLine,
-    Finding,
-    GivesTargetAway,
-    NoBetterThanBaseline,
-    NoBetterThanLine,
-)
+from amoeba_xl.core.layers.encoding import Encoding
+from amoeba_xl.core.layers.raw_rows import TEXT_KINDS, factorised, is_filled
+from amoeba_xl.core.layers.stage import run_stages
+from amoeba_xl.core.model.cutoff import CANDIDATES
 from amoeba_xl.core.model.model import Model
-from amoeba_xl.core.model.run import Run
-from amoeba_xl.core.model.scores import numeric_targets, targets_of
+from amoeba_xl.core.model.run import Unseen
 
 Table = list[list[Any]]
 EFFECTS = 6
 MOST_ROWS = 1000
+SURPRISES = 10
 
 
-def _losses(model: Model, x: Array, actual: Array) -> Array:
-    """Squared errors, of probabilities or of the prediction."""
-    return ((model.output(x) - actual) ** 2).sum(axis=1)
+class _Probe:
+    """Some rows' features, in which one input at a time is changed."""
+
+    def __init__(self, model: Model, encoding: Encoding, x: Array) -> None:
+        self.model, self.encoding, self.x, self.features = model, encoding, x, run_stages([encoding], x)
+
+    def output(self, features: Array) -> Array:
+        return self.model.from_scores(run_stages(self.model.stages[1:], features))
+
+    def importance(self, actual: Array) -> list[float]:
+        """Return the squared error that shuffling each input adds, with each number on its own scale."""
+        scale = 1.0 if self.model.schema.is_classifier else actual.std(axis=0) + 1e-100
+        shuffled = self.features[np.random.default_rng(0).permutation(len(self.x))]
+
+        def error(features: Array) -> float:
+            return float((((self.output(features) - actual) / scale) ** 2).sum())
+
+        usual, owners = error(self.features), self.encoding.owners
+        return [max(error(np.where(owners == i, shuffled, self.features)) - usual, 0) for i in range(self.x.shape[1])]
+
+    def effect(self, i: int) -> Table:
+        """Return the mean output, as one input is set to each of several values in every row."""
+        column, schema = self.x[is_filled(self.x[:, i]), i], self.model.schema
+        if self.encoding.kinds[i] in TEXT_KINDS:
+            levels, places = factorised(column)
+            values: list[Any] = sorted(levels[n] for n in np.argsort(-np.bincount(places), kind="stable")[:15])
+        else:
+            values = np.unique(
+                np.quantile(column.astype(float), np.linspace(0.02, 0.98, 15), method="nearest")
+            ).tolist()
+        rows = np.repeat(self.x[None, :60], len(values), axis=0)
+        rows[..., i] = np.array(values, rows.dtype)[:, None]
+        means = self.model.output(rows.reshape(-1, rows.shape[2])).reshape(*rows.shape[:2], -1).mean(axis=1)
+        series = [f"P({label})" for label in schema.labels] or [target.name for target in schema.targets]
+        cutoff = schema.targets[0].cutoff
+        keep = slice(cutoff.label, cutoff.label + 1) if cutoff else slice(0, 6 if schema.is_classifier else 1)
+        lines = ([value, *row[keep]] for value, row in zip(values, means.tolist(), strict=True))
+        return [[self.model.input_names[i], *series[keep]], *lines]
 
 
-def rivals(model: Model, line: Model, x: Array, actual: Array, usual: Array) -> tuple[Table, Finding]:
-    """Score the network beside the baseline and a linear model. `usual` is the training rows' mean target."""
-    outputs = {"The mean" if not model.schema.is_classifier else "The commonest label": np.tile(usual, (len(x), 1))}
-    outputs |= {"A linear model": line.output(x), "This network": model.output(x)}
-    if model.schema.is_classifier:
-        rows = [[k, float(np.mean(o.argmax(axis=1) == actual.argmax(axis=1)))] for k, o in outputs.items()]
-    else:
-        rows = [[k, float(np.sqrt(np.mean((o - actual) ** 2)))] for k, o in outputs.items()]
-    of_baseline, of_line, ours = (((output - actual) ** 2).sum(axis=1) for output in outputs.values())
-
-    def leads(losses: Array, standard_errors: float) -> bool:
-        return bool((losses - ours).mean() > standard_errors * (losses - ours).std() / len(x) ** 0.5)
-
-    verdict: Finding = BeatsBaselineAndLine()
-    if not leads(of_baseline, 2):
-        verdict = NoBetterThanBaseline()
-    elif not leads(of_line, 1):
-        verdict = NoBetterThanLine(is_one=len(model.layers) == 1)
-    return [["Predicted by", "Accuracy" if model.schema.is_classifier else "RMSE"], *rows], verdict
-
-
-def _fit(model: Model, x: Array, actual: Array) -> dict[str, Table]:
-    output = model.output(x)
+def _fit(model: Model, output: Array, actual: Array) -> dict[str, Table]:
     if not model.schema.is_classifier:
-        return {"Fit": [["Actual", "Predicted"], *np.column_stack([actual[:300, 0], output[:300, 0]]).tolist()]}
+        points = np.column_stack([actual[:, 0], output[:, 0]])[:: 1 + len(actual) // 400]
+        return {"Fit": [["Actual", "Predicted"], *points.tolist()]}
     confidence, right = output.max(axis=1), output.argmax(axis=1) == actual.argmax(axis=1)
-    bins = np.array_split(np.argsort(confidence), np.clip(len(x) // 25, 1, 10))
-    points = [[float(confidence[b].mean()), float(right[b].mean()), float(confidence[b].mean())] for b in bins]
-    return {"Calibration": [["Confidence", "Share right", "Ideal"], *points]}
+    bins = np.array_split(np.argsort(confidence), np.clip(len(output) // 25, 1, 10))
+    lines = [[float(confidence[b].mean()), float(right[b].mean()), float(confidence[b].mean())] for b in bins]
+    return {"Calibration": [["Confidence", "Share right", "Ideal"], *lines]}
 
 
-def _effect(model: Model, encoding: Encoding, x: Array, i: int, name: str) -> Table:
-    """The mean output, as one input is set to each of several values in every row."""
-    features = encoding.of_input(i)
-    shown: list[Any]
-    if features[0].kind == "category":
-        shown = values = [feature.level for feature in features][:15]
-    else:
-        seen = x[~np.isnan(x[:, i].astype(float)), i].astype(float)
-        shown = values = np.unique(
-            np.quantile(seen if len(seen) else [0], np.linspace(0.02, 0.98, 15), method="nearest")
-        ).tolist()
-    trials = np.repeat(x[None, :60], len(values), axis=0)
-    trials[..., i] = np.array(values)[:, None]
-    means = model.output(trials.reshape(-1, x.shape[1])).reshape(*trials.shape[:2], -1).mean(axis=1)
-    series = [f"P({label})" for label in model.schema.labels] or [t.name for t in model.schema.targets]
-    keep = slice(1, 2) if len(series) == 2 else slice(0, min(len(series), 6))
-    return [[name, *series[keep]], *([value, *row[keep]] for value, row in zip(shown, means.tolist(), strict=True))]
+def _cutoffs(model: Model, output: Array, actual: Array) -> dict[str, Table]:
+    """Return what each cut-off would catch and miss, and the gains from working down the rows by probability."""
+    if (cutoff := model.schema.targets[0].cutoff) is None or not (hits := actual[:, cutoff.label] > 0).any():
+        return {}
+    p, total = output[:, cutoff.label], int(hits.sum())
+    table: Table = [["Cut-off", "Caught", "Missed", "False alarms", "Precision", "Recall"]]
+    for level in CANDIDATES.tolist():
+        caught, called = int(hits[p >= level].sum()), int((p >= level).sum())
+        table.append(
+            [level, caught, total - caught, called - caught, caught / called if called else None, caught / total]
+        )
+    found = np.cumsum([0, *hits[np.argsort(-p, kind="stable")]]) / total
+    gains = [[share, float(found[round(share * len(p))]), share] for share in (np.arange(51) / 50).tolist()]
+    return {"Cutoffs": table, "Gains": [["Share of rows, likeliest first", "This network", "At random"], *gains]}
 
 
-def insights(model: Model, encoding: Encoding, x: Array, actual: Array) -> dict[str, Table]:
-    most = max(min(MOST_ROWS, 20_000 // x.shape[1]), 50)
-    x, actual, names = x[:most], actual[:most], model.input_names
-    base, rises, order = _losses(model, x, actual).mean(), [], np.random.default_rng(0).permutation(len(x))
-    for i in range(x.shape[1]):
-        shuffled = x.copy()
-        shuffled[:, i] = x[order, i]
-        rises.append(max(float(_losses(model, shuffled, actual).mean() - base), 0.0))
-    ranked = np.argsort(rises)[::-1].tolist()
-    tables = {"Importance": [["Input", "Share"], *([names[i], rises[i] / (sum(rises) or 1)] for i in ranked)]}
-    effects = {f"Effect_{n}": _effect(model, encoding, x, i, names[i]) for n, i in enumerate(ranked[:EFFECTS], 1)}
-    return tables | _fit(model, x, actual) | effects
+def _surprises(model: Model, x: Array, actual: Array, unseen: Unseen) -> Table:
+    """List the rows whose target is least like what was predicted without them. Rows are numbered from 0."""
+    output, labels = unseen.output, model.schema.labels
+    if labels:
+        chance = np.where(actual.any(axis=1), (output * actual).sum(axis=1), 1)
+        said = model.classes(output)
+        wrong = [n for n in np.argsort(chance, kind="stable")[:SURPRISES] if chance[n] < 1 and not actual[n, said[n]]]
+        lines = [[int(unseen.rows[n]), labels[actual[n].argmax()], labels[said[n]], float(chance[n])] for n in wrong]
+        return [["Row", "Actual", "Predicted", "Chance of actual"], *lines]
+    errors = np.abs(actual - output)
+    widths = np.diff(model.bounds(x, output))[..., 0] if model.has_intervals else errors.mean(axis=0)
+    relative = errors / (widths + 1e-100)
+    lines = []
+    for n in np.argsort(-relative.max(axis=1), kind="stable")[:SURPRISES]:
+        i = relative[n].argmax()
+        lines.append([int(unseen.rows[n]), float(actual[n, i]), float(output[n, i]), model.schema.targets[i].name])
+    return [["Row", "Actual", "Predicted", "Target"], *lines]
 
 
-def giveaways(x: Array, y: Array, kinds: tuple[str, ...], classify: bool) -> list[int]:
-    """Inputs that alone all but settle the target: rows that are neighbours by one have the same target."""
-    rows = np.random.default_rng(0).permutation(len(x))[:5000]  # so that ties do not keep the file's order
-    x, y = x[rows], y[rows] if classify else numeric_targets(y[rows])[:, 0]
-
-    def steps(targets: Array) -> Array:
-        return targets[1:] != targets[:-1] if classify else np.abs(np.diff(targets))
-
-    found = []
-    for i, kind in enumerate(kinds if len(x) >= 30 else ()):
-        column = factorised(x[:, i])[1] if kind == "category" else x[:, i].astype(float)
-        values = column[order := np.argsort(column, kind="stable")]
-        pairs = values[1:] == values[:-1] if kind == "category" else ~np.isnan(values[1:])
-        edges = min(len(np.unique(y)) - 1, len(y) // 10) if classify and kind != "category" else 0
-        if pairs.mean() > 0.5 and steps(y[order])[pairs].sum() - edges < 0.03 * steps(y)[pairs].sum():
-            found.append(i)
-    return found
-
-
-def explained(run: Run, line: Model, x: Array, y: Array, train: Array, held: tuple[Array, Array]) -> Run:
-    """Return the run with what a table's report shows."""
-    model, encoding = run.model, cast(Encoding, run.model.encoding)
-    actual = targets_of(model.schema, held[1], strict=False)
-    table, verdict = rivals(model, line, held[0], actual, targets_of(model.schema, y[train]).mean(axis=0))
-    given_away = giveaways(x[train], y[train], encoding.kinds, model.schema.is_classifier)
-    findings = (*(GivesTargetAway(model.input_names[i]) for i in given_away), verdict)
-    tables = {"Rivals": table} | insights(model, encoding, held[0], actual)
-    return replace(run, tables=tables, baseline=table[1][1], findings=(*run.findings, *findings))
+def insights(model: Model, encoding: Encoding, x: Array, targets: Array, unseen: Unseen) -> dict[str, Table]:
+    """Measure the model on the rows of `unseen`. How well it fits is taken from the predictions there."""
+    rows = np.random.default_rng(0).permutation(unseen.rows)[: max(min(MOST_ROWS, 20_000 // x.shape[1]), 50)]
+    probe, names, actual = (
+        _Probe(model, encoding, x[rows].astype(object if x.dtype == object else float)),
+        model.input_names,
+        targets[unseen.rows],
+    )
+    rises = probe.importance(targets[rows])
+    ranked = [i for i in np.argsort(rises)[::-1].tolist() if encoding.kinds[i] != "group"]
+    total = sum(rises[i] for i in ranked) or 1
+    tables = {"Importance": [["Input", "Share"], *([names[i], rises[i] / total] for i in ranked)]}
+    charted = [i for i in ranked if encoding.kinds[i] != "text" and is_filled(x[rows, i]).any()][:EFFECTS]
+    tables |= {f"Effect_{n}": probe.effect(i) for n, i in enumerate(charted, 1)}
+    tables |= _fit(model, unseen.output, actual) | _cutoffs(model, unseen.output, actual)
+    tables["Surprises"] = _surprises(model, x[unseen.rows], actual, unseen)
+    return {key: table for key, table in tables.items() if len(table) > 1}

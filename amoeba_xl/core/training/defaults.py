@@ -6,9 +6,6 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-import numpy as np
-
-from amoeba_xl.core import Array
 from amoeba_xl.core.activations.families import family_named
 from amoeba_xl.core.layers.layout import Layout, has_convolution, is_spatial_layout, layout_of
 from amoeba_xl.core.model.model import Model
@@ -21,7 +18,9 @@ from .settings import Settings, show_setting
 
 ROWS_TO_SEE = 600_000  # what a default run on a large data set is given
 ROWS_TO_SQUEEZE = 6_000_000  # for a small network; a third of that with convolution or a teacher
-COMMITTEE_ROWS = 40
+COMMITTEE_ROWS = 10
+COMMITTEE_TESTS_FROM = 2000  # rows. A smaller table is cross-validated, and all of it is trained on
+NETWORK_TESTS_FROM = 200
 FEWEST_TO_HOLD_OUT = 10  # fewer held-out rows than this say nothing
 Defaults = dict[str, Any]  # by the setting's name
 T = TypeVar("T")
@@ -36,29 +35,20 @@ class Situation:
     pixel_like: bool  # pictures, or many inputs that share one unit
     continuing: bool  # from a trained model
     taught: bool  # by a teacher
+    committee: bool = False
 
 
-def guess_task(y: Array, pictures: bool) -> str:
-    """Choose classification for pictures, text, any two values, or repeated codes that count up from 0 or 1."""
-    if y.ndim > 1:
-        return "regression"
-    if pictures or y.dtype.kind not in "iuf":
-        return "classification"
-    values = np.unique(y)
-    codes = values[0] in (0, 1) and (np.diff(values) == 1).all() and len(values) <= min(30, len(y) / 5)
-    return "classification" if len(values) == 2 or (codes and len(values) > 1) else "regression"
-
-
-def held_out_rows(settings: Settings, rows: int, has_test: bool) -> tuple[int, int]:
-    """How many rows go to validation, and how many to test."""
+def held_out_rows(settings: Settings, rows: int, committee: bool, is_table: bool, needs_test: bool) -> tuple[int, int]:
+    """How many rows go to validation, and how many to test. A committee validates across its own folds."""
 
     def count(share: float | None, usual: float, most: int) -> int:
         if share is not None:
             return max(round(share * rows), 1) if share > 0 else 0
         return min(round(usual * rows), most) if usual * rows >= FEWEST_TO_HOLD_OUT else 0
 
-    validation = count(settings.validation_split, 0.1, max(1000, rows // 50))
-    test = 0 if has_test else count(settings.test_split, 0.15, 10_000)
+    validation = count(settings.validation_split, 0 if committee else 0.1, max(1000, rows // 50))
+    is_large = not is_table or rows >= (COMMITTEE_TESTS_FROM if committee else NETWORK_TESTS_FROM)
+    test = count(settings.test_split, (0.1 if committee else 0.15) * (is_large and needs_test), 10_000)
     if validation + test >= rows:
         raise AmoebaError(
             f"Holding out {validation} validation and {test} test rows leaves none of the {rows} to train on. "
@@ -130,7 +120,7 @@ def _grows(asked: Settings) -> bool:
 
 
 def _weight_decay(asked: Settings, with_adam: float) -> float:
-    return with_adam if asked.optimizer == "adam" else 0.0
+    return with_adam if asked.optimizer in ("adam", "muon") else 0.0
 
 
 def _batch_size(rows: int, epochs: int, most: int) -> int:
@@ -138,30 +128,37 @@ def _batch_size(rows: int, epochs: int, most: int) -> int:
     return min(_within(math.sqrt(rows * epochs) / 1.5, 16, most), max(rows // 8, 16))
 
 
+def _usual_rate(asked: Settings) -> float:
+    return OPTIMIZERS[asked.optimizer or "adam"].rate
+
+
 def _learning_rate(asked: Settings, data: Situation, factor: float) -> float:
     """The optimiser's usual rate times `factor`, and less when training on, to two significant digits."""
-    rate = OPTIMIZERS[asked.optimizer].rate * factor * (0.3 if data.continuing else 1)
+    rate = _usual_rate(asked) * factor * (0.3 if data.continuing else 1)
     return float(f"{rate:.2g}")
 
 
-def _suits_committee(asked: Settings, data: Situation) -> bool:
-    """A committee is for a new model of an ordinary table, where the user has left the shape free."""
-    if data.pixel_like or data.taught or data.continuing or data.rows < COMMITTEE_ROWS:
+def suits_committee(asked: Settings, rows: int, continuing: bool) -> bool:
+    """Whether the settings leave a table's model to a committee. To train on, they must leave the steps to it too."""
+    if continuing and (asked.epochs or asked.learning_rate):
         return False
-    return _grows(asked) and not asked.max_parameters and asked.normalization in (None, "none") and asked.epochs != 0
+    is_free = _grows(asked) and not asked.max_parameters and asked.normalization in (None, "none")
+    return is_free and asked.epochs != 0 and rows >= COMMITTEE_ROWS
 
 
 def _committee_defaults(asked: Settings, data: Situation) -> Defaults:
     """For a table that gets a committee. The layers are those of each member."""
     small = data.rows < 4000
-    epochs = _given(asked.epochs, _within(round(2600 / math.sqrt(data.rows)), 20, 140))
+    batch_size = _given(asked.batch_size, _within((5 if small else 4) * math.sqrt(data.rows), 16, 1024))
+    steps = 200 * max(data.rows / 1000, 1) ** 0.4
+    epochs = _given(asked.epochs, max(round(steps / math.ceil(data.rows / batch_size)), 3))
     return {
-        "layers": (32, 32) if small else (64, 64),
+        "layers": (32, 32) if small else (48, 48),
         "epochs": epochs,
-        "batch_size": _within(2 ** round(math.log2(2 * math.sqrt(data.rows))), 16, 512),
-        "learning_rate": OPTIMIZERS[asked.optimizer].rate * (1.5 if small else 0.5),
-        "weight_decay": _weight_decay(asked, 0.05),
-        "patience": max(epochs // 6, 5),
+        "batch_size": batch_size,
+        "learning_rate": _usual_rate(asked) * (1 if small else 2.5 if asked.task == "classification" else 0.7),
+        "weight_decay": _weight_decay(asked, 0.25 if asked.task == "classification" and not small else 0.05),
+        "patience": max(epochs // (5 if small else 3), 4),
     }
 
 
@@ -170,7 +167,7 @@ def _table_defaults(asked: Settings, data: Situation) -> Defaults:
     sized = (32,) if data.rows < 2000 else (64, 64)
     layers = _given(asked.layers, () if _grows(asked) and asked.max_parameters else sized)
     epochs = _given(asked.epochs, _within(round(ROWS_TO_SEE / data.rows), 10, 200))
-    # A trained committee is one wide network, whose outputs the usual step would move much further.
+    # The usual step would move a wide network's outputs much further.
     widest = max((item for item in layers if isinstance(item, int)), default=1)
     return {
         "layers": layers,
@@ -219,7 +216,7 @@ def _pixel_defaults(asked: Settings, data: Situation) -> Defaults:
         "label_smoothing": 0.1 if asked.loss == "cross-entropy" else 0.0,
     }
     long_run_defaults = {
-        "learning_rate": OPTIMIZERS[asked.optimizer].rate * (0.15 if data.continuing else 0.5),
+        "learning_rate": _usual_rate(asked) * (0.15 if data.continuing else 0.5),
         "weight_decay": _weight_decay(asked, 0.05),
     }
     return defaults | long_run_defaults if long_run else defaults
@@ -255,8 +252,9 @@ def _check(recipe: Recipe, asked: Settings, schema: Schema) -> None:
 
 def make_recipe(asked: Settings, data: Situation) -> Recipe:
     """Fill in every setting that is on auto. The task must already be set."""
-    common, committee, grows = _common_defaults(asked, data), _suits_committee(asked, data), _grows(asked)
-    asked = replace(asked, loss=asked.loss or common["loss"])
+    common, committee, grows = _common_defaults(asked, data), data.committee, _grows(asked)
+    optimizer = asked.optimizer or ("muon" if committee else "adam")
+    asked = replace(asked, loss=asked.loss or common["loss"], optimizer=optimizer)
     defaults_for = _committee_defaults if committee else _pixel_defaults if data.pixel_like else _table_defaults
     defaults = defaults_for(asked, data)
     chosen = common | defaults | {name: value for name, value in vars(asked).items() if value is not None}

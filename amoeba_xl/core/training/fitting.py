@@ -11,7 +11,7 @@ from amoeba_xl.core import Progress
 from amoeba_xl.core.growth.search import Grower
 from amoeba_xl.core.layers.dense import Dense
 from amoeba_xl.core.layers.rounding import rounded
-from amoeba_xl.core.layers.stage import Stage, run_stages
+from amoeba_xl.core.layers.stage import Stage
 from amoeba_xl.core.threads import one_blas_thread
 from amoeba_xl.errors import AmoebaError
 
@@ -53,8 +53,8 @@ def _trained(grower: Grower, stages: list[Stage], reshape: str | None) -> tuple[
 
 
 @np.errstate(all="ignore")
-def fit_network(problem: Problem, progress: Progress, reshape: str | None, with_errors: bool) -> Fit:
-    """Fit one network. The errors on the validation rows are measured only `with_errors`."""
+def fit_network(problem: Problem, progress: Progress, reshape: str | None) -> Fit:
+    """Fit one network, of the shape that the recipe gives or grows."""
     trainer = Trainer(problem)
     grower, first = Grower(trainer, progress), _starting_stages(trainer)
     if (size := grower.size(first)) > grower.budget:
@@ -64,6 +64,4 @@ def fit_network(problem: Problem, progress: Progress, reshape: str | None, with_
         )
     with one_blas_thread():  # only now, since scaling the inputs above gains from every core
         stages, notes = _trained(grower, first, reshape)
-    rows = problem.split.validation if with_errors else problem.split.validation[:0]
-    errors = problem.targets[rows] - run_stages(stages, problem.x[rows])
-    return Fit(stages, grower.history, grower.events, errors, notes)
+    return Fit((problem.encoding, *stages) if problem.encoding else stages, grower.history, grower.events, notes)

@@ -33,8 +33,13 @@ LossFunction = Callable[[Array, Any], tuple[float, Array]]
 class Monitor(Protocol):
     """Measures the network between epochs."""
 
-    validates: bool  # whether there are validation rows
-    chance_loss: float  # about the loss of guessing; a few times this is not yet divergence
+    @property
+    def validates(self) -> bool:
+        """Whether there are validation rows."""
+
+    @property
+    def chance_loss(self) -> float:
+        """About the loss of guessing; a few times this is not yet divergence."""
 
     def losses(self, stages: Sequence[Stage], validate: bool) -> tuple[float, float | None]:
         """Return a loss that would show divergence and, if asked, the validation loss."""
@@ -53,8 +58,8 @@ class Descent:
     """One run of the training loop.
 
     With `averaging`, what is validated and kept is a running average of the weights, over roughly the last
-    1 / averaging of the steps. The run gives up if the validation loss is above `must_reach` after a tenth of its
-    epochs.
+    1 / averaging of the steps. A later epoch is kept if its validation loss is within the share `tolerance`
+    of the best.
     """
 
     def __init__(
@@ -66,14 +71,14 @@ class Descent:
         recipe: Recipe,
         *,
         averaging: float = 0.0,
-        must_reach: float = math.inf,
+        tolerance: float = 0.0,
     ) -> None:
         self.start, self.batches, self.loss, self.monitor, self.recipe = stages, batches, loss, monitor, recipe
-        self.averaging, self.must_reach = averaging, must_reach
+        self.averaging, self.tolerance = averaging, tolerance
         self.optimizer = OPTIMIZERS[recipe.optimizer]
         self.parameters = Parameters(stages, self.optimizer.curve_pace if recipe.curves == "learned" else 0.0)
         self.judged = Parameters(stages, 0.0) if averaging else self.parameters  # what is validated and kept
-        self.state = State.like(self.parameters.values)
+        self.state = State.like(self.parameters.values, self.parameters.matrices)
         self.peak = self.rate = recipe.learning_rate
         self.steps_taken, self.steps = 0, recipe.epochs * batches.per_epoch
 
@@ -154,16 +159,16 @@ class Descent:
                 if retries == RETRIES:
                     warnings.append(f"Training diverged in epoch {len(history) + 1}; the last good weights are kept.")
                     break
-                values[:], self.judged.values[:], self.state = last_good, last_average, State.like(values)
+                values[:], self.judged.values[:] = last_good, last_average
+                self.state = State.like(values, self.parameters.matrices)
                 self.peak /= 5
                 retries += 1
                 continue
             history.append(epoch)
             penalised = (epoch.validation_loss or 0.0) + epoch.l1_term + epoch.l2_term
-            if not stops_early or not penalised >= best_loss:
-                best, best_loss, kept = self.judged.values.copy(), penalised, epoch.epoch
-            hopeless = epoch.epoch > recipe.epochs / 10 and best_loss > self.must_reach
-            if stops_early and (hopeless or epoch.epoch - kept >= recipe.patience):
+            if not stops_early or not penalised >= best_loss * (1 + self.tolerance):
+                best, best_loss, kept = self.judged.values.copy(), min(penalised, best_loss), epoch.epoch
+            if stops_early and epoch.epoch - kept >= recipe.patience:
                 notes.append(f"Stopped early, after epoch {epoch.epoch} of {recipe.epochs}.")
                 break
         if retries:

@@ -1,14 +1,16 @@
-"""Optimisers and the learning-rate schedule. Each optimiser follows PyTorch's variant."""
+"""Optimisers and the learning-rate schedule. Each optimiser but Muon follows PyTorch's variant."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from amoeba_xl.core import Array
+
+from .parameters import Matrix
 
 MOMENTUM = 0.9
 MEANS = 0.8  # how slowly Adam forgets gradients
@@ -20,11 +22,12 @@ EPSILON = 1e-8
 class State:
     mean: Array
     square: Array
+    matrices: Sequence[Matrix] = ()
     steps: int = 0
 
     @classmethod
-    def like(cls, parameters: Array) -> State:
-        return cls(np.zeros_like(parameters), np.zeros_like(parameters))
+    def like(cls, parameters: Array, matrices: Sequence[Matrix] = ()) -> State:
+        return cls(np.zeros_like(parameters), np.zeros_like(parameters), matrices)
 
 
 def _sgd(g: Array, state: State) -> Array:
@@ -64,6 +67,26 @@ def _adam(g: Array, state: State) -> Array:
     return step
 
 
+def orthogonalised(blocks: Array) -> Array:
+    """Bring the singular values of each matrix near to 1, by the quintic Newton-Schulz iteration."""
+    is_tall = blocks.shape[1] > blocks.shape[2]
+    x = np.ascontiguousarray(blocks.mT if is_tall else blocks)
+    x = x / (np.sqrt(np.einsum("bij,bij->b", x, x))[:, None, None] + EPSILON)
+    for _ in range(4):
+        gram = x @ x.mT
+        x = 3.4445 * x + (2.0315 * (gram @ gram) - 4.775 * gram) @ x
+    return x.mT if is_tall else x
+
+
+def _muon(g: Array, state: State) -> Array:
+    """Muon (Jordan et al., 2024) for the hidden layers' weights, in steps of Adam's size, and Adam for the rest."""
+    step = _adam(g, state)
+    for matrix in state.matrices:
+        blocks = matrix.of(state.mean)
+        matrix.of(step)[:] = orthogonalised(blocks) * (0.3 * math.sqrt(max(blocks.shape[1:])))
+    return step
+
+
 @dataclass(frozen=True)
 class Optimizer:
     direction: Callable[[Array, State], Array]  # a new array: parameters -= rate * direction
@@ -73,6 +96,7 @@ class Optimizer:
 
 OPTIMIZERS = {
     "adam": Optimizer(_adam, 0.02),
+    "muon": Optimizer(_muon, 0.02),
     "sgd": Optimizer(_sgd, 0.3, curve_pace=1.0),
     "momentum": Optimizer(_momentum, 0.05),
     "adagrad": Optimizer(_adagrad, 0.1),

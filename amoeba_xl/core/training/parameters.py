@@ -3,11 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from amoeba_xl.core import Array
 from amoeba_xl.core.layers.stage import Role, Stage
+
+
+class Matrix(NamedTuple):
+    """Where a hidden layer's weights are in the buffer."""
+
+    start: int
+    shape: tuple[int, ...]  # neurons, inputs
+    blocks: int  # networks that stand side by side in it
+
+    def of(self, flat: Array) -> Array:
+        """Return a view of them in an array like the buffer: (blocks, inputs, neurons of a block)."""
+        neurons, inputs = self.shape
+        return flat[self.start : self.start + neurons * inputs].reshape(inputs, self.blocks, -1).transpose(1, 0, 2)
 
 
 class Parameters:
@@ -27,6 +41,13 @@ class Parameters:
         # For each value: its share of the learning rate, and a mask that is 1 where decay and penalties apply.
         self.pace = np.repeat(np.array([paces[role] for role in roles], np.float32), sizes)
         self.is_weight = np.repeat(np.array([role is Role.WEIGHT for role in roles], np.float32), sizes)
+        starts = iter(np.cumsum([0, *sizes]).tolist())
+        self.matrices = [
+            Matrix(start, array.shape, getattr(stage, "members", 1))
+            for stage in stages[:-1]
+            for array, role, start in zip(stage.arrays().values(), stage.roles().values(), starts, strict=False)
+            if role is Role.WEIGHT and array.ndim == 2
+        ]
 
     @staticmethod
     def flatten(arrays: Sequence[Array]) -> Array:

@@ -9,22 +9,27 @@ from typing import NamedTuple
 import numpy as np
 
 from amoeba_xl.core import Array
+from amoeba_xl.core.layers.encoding import Encoding
 from amoeba_xl.core.layers.stage import Maps, Stage, run_stages
 from amoeba_xl.core.model.losses import Objective
 from amoeba_xl.core.model.model import Model
-from amoeba_xl.core.model.run import Epoch, Event
+from amoeba_xl.core.model.run import Epoch, Event, Unseen
 from amoeba_xl.core.model.schema import label_key
+from amoeba_xl.core.tables import features
+from amoeba_xl.core.tables.extending import extended, taking, with_fills_of
 
 from .distillation import Teacher
 from .goals import Goals, smoothed, standardised
 from .recipe import Recipe
-from .splits import Split
+from .splits import Split, deal_folds
 from .task import Task
+
+FOLDS, FEWER_FOLDS_FROM = 8, 4000  # rows
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A task in numbers. A table's rows are already encoded, so `start` and the fitted stages have no encoding."""
+    """A task in numbers. A table's rows are already encoded."""
 
     x: Array
     targets: Array  # numbers in their own units, or one-hot rows
@@ -33,16 +38,20 @@ class Problem:
     recipe: Recipe
     objective: Objective
     picture: Maps | None
-    start: Model | None  # the model to train on from
+    start: Model | None  # the model to train on from. For one network, it is the layers that take `x`
     teacher: Teacher | None
+    encoding: Encoding | None
+    units: Array  # as in Task
+    folds: Array  # of the training rows
 
 
 class Fit(NamedTuple):
-    stages: tuple[Stage, ...]
+    stages: tuple[Stage, ...]  # from raw rows to the target
     history: Sequence[Epoch]  # with losses on the goals
     events: Sequence[Event]
-    errors: Array  # on rows that it did not train on, in the target's units
     notes: Sequence[str]
+    folds: Unseen | None = None  # a committee's out-of-fold predictions
+    line: tuple[Stage, ...] = ()  # the linear model of a table
 
 
 def can_rescale_output(start: Model | None) -> bool:
@@ -60,16 +69,55 @@ def _goals(task: Task, x: Array, start: Model | None, teacher: Teacher | None) -
     return Goals(task.targets.astype(np.float32))
 
 
+def _encoded(task: Task, x: Array, folds: Array, start: Model | None) -> tuple[Encoding, Array, Model | None]:
+    """Return a table's encoding, the features of every row, and the model to train on from."""
+    rows, old = task.split.train, start.encoding if start else None
+    goals = features.effect_goals(task.targets[rows], task.schema.is_classifier)
+    raw = x[rows]
+    encoding = features.plain_encoding(raw, task.schema.kinds or ("number",) * x.shape[1], goals.shape[1])
+    if task.recipe.committee:
+        # Where one label is on most rows, it is the other rows that there are to learn from.
+        evidence = 2 * (len(rows) - task.targets[rows].sum(axis=0).max()) if task.schema.is_classifier else len(rows)
+        encoding = features.with_ramps(with_fills_of(encoding, old) if old else encoding, raw, min(evidence, len(rows)))
+    elif start and old:
+        encoding, places = extended(old, encoding)
+        start = replace(start, stages=taking(start.stages[1:], places, encoding.outputs))
+    if old and not task.recipe.committee:
+        encoding, own = features.update_effects(encoding, raw, goals, folds, learns=task.recipe.epochs > 0)
+    else:
+        encoding, own = features.learn_effects(encoding, raw, goals, folds)
+    if len(rows) == len(x):
+        return encoding, own, start
+    others = np.setdiff1d(np.arange(len(x)), rows)
+    every = np.empty((len(x), encoding.outputs))
+    every[rows], every[others] = own, run_stages([encoding], x[others])
+    return encoding, every, start
+
+
 def pose_problem(task: Task, x: Array, start: Model | None, teacher: Model | Mapping[str, Array] | None) -> Problem:
     """Encode the rows, and work out the goals for the layers after the encoding."""
-    if task.encoding:
+    rows, encoding, folds = task.split.train, None, np.empty(0, np.intp)
+    if task.is_table:
         if isinstance(teacher, Model):  # it has its own encoding, so ask it now, while the rows are raw
             teacher = dict(zip(map(label_key, teacher.schema.labels), teacher.output(x).T, strict=False))
-        x, start = run_stages([task.encoding], x), start and replace(start, stages=start.stages[1:])
+        units = task.units[rows] if len(np.unique(task.units[rows])) > 1 else rows
+        folds = deal_folds(units, task.targets[rows], FOLDS if len(rows) < FEWER_FOLDS_FROM else 4, task.recipe.seed)
+        encoding, x, start = _encoded(task, x, folds, start)
     taught_by = None if teacher is None else Teacher(teacher, task.schema, task.recipe.softening or 1.0)
-    goals = _goals(task, x, start, taught_by)
+    goals, picture = _goals(task, x, start, taught_by), task.schema.picture
     return Problem(
-        x, task.targets, goals, task.split, task.recipe, task.objective, task.schema.picture, start, taught_by
+        x,
+        task.targets,
+        goals,
+        task.split,
+        task.recipe,
+        task.objective,
+        picture,
+        start,
+        taught_by,
+        encoding,
+        task.units,
+        folds,
     )
 
 

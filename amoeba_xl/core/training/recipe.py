@@ -22,6 +22,7 @@ class Recipe(Settings):
     loss: str
     label_smoothing: float
     temperature: float
+    optimizer: str
     learning_rate: float
     weight_decay: float
     epochs: int
@@ -29,7 +30,7 @@ class Recipe(Settings):
     patience: int
     grows: bool  # the layers are only where growth starts
     grows_degrees: bool  # growth may also raise a layer's degree
-    committee: bool  # several networks are trained and averaged
+    committee: bool  # a committee of networks is trained, and distilled into one
 
     @property
     def is_spatial(self) -> bool:

@@ -115,7 +115,12 @@ class Settings:
     softening: float | None = _option(
         None, _number("Teacher's temperature", "Evens out a teacher's probabilities for distillation.", 0.1, 10)
     )
-    optimizer: str = _option("adam", _choice("Optimiser", "Sgd is plain gradient descent.", OPTIMIZERS))
+    optimizer: str | None = _option(
+        None,
+        _choice(
+            "Optimiser", "Auto is adam, or muon for a table's default model. Sgd is plain gradient descent.", OPTIMIZERS
+        ),
+    )
     learning_rate: float | None = _option(None, _number("Learning rate", "The peak step size.", 1e-12, 1e12))
     weight_decay: float | None = _option(
         None, _number("Weight decay", "Shrinks the weights at each step, as in AdamW.", 0, 100)

@@ -2,50 +2,20 @@
 
 from __future__ import annotations
 
-import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from amoeba_xl.core import Array
-from amoeba_xl.core.layers.encoding import factorised, is_text_column, level_key
 
+from .units import Grouping, dates_of, mix
 
-def _mix(h: Array) -> Array:
-    """SplitMix64's finaliser."""
-    h = (h ^ (h >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    h = (h ^ (h >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return h ^ (h >> np.uint64(31))
-
-
-def _as_numbers(column: Array) -> Array:
-    """Return a column with a checksum in place of each text."""
-    if not is_text_column(column):
-        return column.astype(float)
-    levels, places = factorised(column)
-    return np.array([zlib.crc32(level_key(t).encode(errors="replace")) if t else np.nan for t in levels], float)[places]
-
-
-def fingerprints(x: Array) -> Array:
-    """Hash each row, with the same result on every machine. Copies of one row get different hashes."""
-    if x.dtype == object:
-        x = np.column_stack([_as_numbers(column) for column in x.T])
-    keys = _mix(np.arange(1, x.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
-    h = np.empty(len(x), np.uint64)
-    step = max(1, 2**16 // x.shape[1])
-    for first in range(0, len(x), step):
-        with np.errstate(over="ignore"):
-            bits = np.add(x[first : first + step], 0, dtype=np.float32, casting="unsafe").view(np.uint32)
-        h[first : first + step] = np.einsum("ij,j->i", bits, keys)
-    order = np.argsort(h, kind="stable")
-    repeat = np.empty(len(x), np.uint64)
-    repeat[order] = np.arange(len(x)) - np.searchsorted(h[order], h[order])
-    return _mix(_mix(h) + repeat)
+TICKETS = 2**48  # which survive a spreadsheet's 15 digits
 
 
 def _tickets(prints: Array, salt: int) -> Array:
-    """Turn hashes into random numbers below 2**48, which survive a spreadsheet's 15 digits."""
-    return (_mix(prints + _mix(np.array([salt], np.uint64))) >> np.uint64(16)).astype(np.int64)
+    """Turn hashes into random numbers below TICKETS."""
+    return (mix(prints + mix(np.array([salt], np.uint64))) >> np.uint64(16)).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -57,33 +27,44 @@ class Split:
 
 @dataclass(frozen=True)
 class Holdout:
-    """Each row draws a ticket. The lowest are test rows, the next validation rows, the rest train."""
+    """Each unit of rows draws a ticket. The lowest are test rows, the next validation rows, the rest train.
+
+    Where rows are dated, the test rows are instead the latest, in the share that those tickets would have.
+    """
 
     salt: int = 0
     test_below: int = 0
     validation_below: int = 0
+    grouping: Grouping = field(default_factory=Grouping)
 
-    def _split(self, tickets: Array) -> Split:
-        group = np.searchsorted([self.test_below, self.validation_below], tickets, side="right")
-        return Split(*(np.flatnonzero(group == g) for g in (2, 1, 0)))
+    def _split(self, tickets: Array, x: Array) -> Split:
+        part = np.searchsorted([self.test_below, self.validation_below], tickets, side="right")
+        if self.grouping.date is not None and self.test_below:
+            dates = dates_of(x, self.grouping.date)
+            part[part == 0] = 2
+            first = np.quantile(dates, 1 - self.test_below / TICKETS, method="higher")
+            part[(dates >= first) & (dates > dates.min())] = 0
+        return Split(*(np.flatnonzero(part == n) for n in (2, 1, 0)))
 
-    def split(self, x: Array) -> Split:
+    def split(self, x: Array, units: Array | None = None) -> Split:
+        """`units` are the grouping's, if they have been worked out already."""
         if not self.validation_below:
-            return self._split(np.zeros(len(x), np.int64))
-        return self._split(_tickets(fingerprints(x), self.salt))
+            return self._split(np.zeros(len(x), np.int64), x)
+        return self._split(_tickets(self.grouping.units(x) if units is None else units, self.salt), x)
 
-    @classmethod
-    def choose(cls, x: Array, classes: Array | None, validation: int, test: int, seed: int) -> tuple[Holdout, Split]:
-        """Hold out that many rows. Of a few draws, take the one that treats the classes most evenly."""
+    def choose(
+        self, x: Array, units: Array, classes: Array | None, validation: int, test: int, seed: int
+    ) -> tuple[Holdout, Split]:
+        """Hold out about that many rows. Of a few draws, take the one that treats the classes most evenly."""
         if not validation + test:
-            return cls(), cls().split(x)
-        prints = fingerprints(x)
+            return self, self.split(x)
         draws = []
         for salt in range(seed * 64, seed * 64 + (64 if classes is not None and len(x) < 5000 else 1)):
-            tickets = _tickets(prints, salt)
+            tickets = _tickets(units, salt)
             ranked = np.sort(tickets)
-            holdout = cls(salt, int(ranked[test]) if test else 0, int(ranked[test + validation]))
-            draws.append((holdout, holdout._split(tickets)))
+            test_below = int(ranked[test]) if test else 0
+            holdout = replace(self, salt=salt, test_below=test_below, validation_below=int(ranked[test + validation]))
+            draws.append((holdout, holdout._split(tickets, x)))
         if classes is None:
             return draws[0]
         counts = np.bincount(classes)
@@ -95,3 +76,15 @@ class Holdout:
             return int((found[0] == 0).sum()), float(((found - expected) ** 2 / (expected + 1)).sum())
 
         return min(draws, key=unevenness)
+
+
+def deal_folds(units: Array, targets: Array, count: int, seed: int) -> Array:
+    """Deal whole units into at most `count` folds, each with a like mix of targets. Return each row's fold."""
+    distinct, places, sizes = np.unique(units, return_inverse=True, return_counts=True)
+    level = np.bincount(places, targets @ np.arange(1.0, targets.shape[1] + 1)) / sizes
+    tickets = _tickets(distinct.astype(np.uint64), seed)
+    order = np.lexsort((tickets, level))  # each run of `count` units with like targets is then dealt at random
+    runs = np.arange(len(order)) // count
+    folds = np.empty(len(order), np.intp)
+    folds[order[np.lexsort((tickets[order], runs))]] = np.arange(len(order)) % count
+    return folds[places]

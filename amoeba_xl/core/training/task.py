@@ -1,4 +1,4 @@
-"""What is settled before any weight moves: the labels, the held-out rows, the recipe, the loss and the encoding."""
+"""What is settled before any weight moves: the labels, the held-out rows, the recipe and the loss."""
 
 from __future__ import annotations
 
@@ -7,18 +7,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from amoeba_xl.core import Array
-from amoeba_xl.core.layers.encoding import Encoding, fit_encoding, numbers_in
+from amoeba_xl.core.layers.layout import Layout
+from amoeba_xl.core.layers.raw_rows import numbers_in
 from amoeba_xl.core.model.losses import Objective, loss_named
 from amoeba_xl.core.model.model import Model
-from amoeba_xl.core.model.schema import Schema, Target, numbered_targets
+from amoeba_xl.core.model.schema import Schema, numbered_targets
 from amoeba_xl.core.model.scores import numeric_targets, targets_of
 from amoeba_xl.errors import AmoebaError
 
-from .defaults import Situation, guess_task, held_out_rows, keep_shape, make_recipe
+from .defaults import Situation, held_out_rows, keep_shape, make_recipe, suits_committee
 from .recipe import Recipe
 from .scaling import require_finite, sample_of, shares_a_unit
-from .settings import Settings
-from .splits import Holdout, Split
+from .settings import OPTIONS, Settings
+from .splits import TICKETS, Holdout, Split
+from .task_kind import guess_task
+from .units import Grouping
 
 MAX_CLASSES = 1000
 
@@ -31,7 +34,15 @@ class Task:
     split: Split
     recipe: Recipe
     objective: Objective
-    encoding: Encoding | None
+    is_table: bool  # its rows need an encoding
+    units: Array  # a number for each row, which rows that must be held out together share
+
+    def with_new_network(self, layers: Layout) -> Task:
+        """Return the task of training a new network of this shape, for at least as long as is usual."""
+        asked = {name: getattr(self.recipe, name) for name in OPTIONS}
+        asked |= dict.fromkeys(("learning_rate", "batch_size", "patience", "epochs")) | {"layers": layers}
+        recipe = make_recipe(Settings(**asked), Situation(len(self.split.train), self.schema, False, False, False))
+        return replace(self, recipe=replace(recipe, epochs=max(recipe.epochs, self.recipe.epochs)))
 
 
 def _labelled(schema: Schema, y: Array) -> Schema:
@@ -50,29 +61,39 @@ def _labelled(schema: Schema, y: Array) -> Schema:
             f"{schema.target} has {len(labels):,} different values in {len(y):,} rows, so there is no class to learn. "
             "Choose another target."
         )
-    return replace(schema, targets=(Target(schema.target, labels),))
+    return replace(schema, targets=(replace(schema.targets[0], labels=labels),))
 
 
-def _hold_out(
-    x: Array, targets: Array, schema: Schema, settings: Settings, start: Model | None, has_test: bool
-) -> tuple[Holdout, Split]:
-    if start is None:
-        classes = targets.argmax(axis=1) if schema.is_classifier else None
-        return Holdout.choose(x, classes, *held_out_rows(settings, len(x), has_test), settings.seed)
-    if not len((split := start.holdout.split(x)).train):
+def _is_pixel_like(x: Array, schema: Schema) -> bool:
+    is_numbers = x.dtype != object and set(schema.kinds) <= {"number"}
+    return schema.picture is not None or (is_numbers and shares_a_unit(x[sample_of(np.arange(len(x)))]))
+
+
+def _needs_encoding(x: Array, schema: Schema, pixel_like: bool) -> bool:
+    """A table needs one, as does an array with gaps. Pixels need one only as a table with gaps."""
+    if pixel_like:
+        return bool(schema.inputs) and bool(np.isnan(x).any())
+    return bool(schema.inputs) or bool(np.isnan(x).any())
+
+
+def _inherited_split(start: Holdout, x: Array, units: Array, validation: int) -> Split:
+    """Hold out what the model did. If it had no validation rows, draw some to choose the best epoch by."""
+    spare = start.test_below + round(TICKETS * validation / len(x))
+    holdout = (
+        start if validation and start.validation_below > start.test_below else replace(start, validation_below=spare)
+    )
+    if not len((split := holdout.split(x, units)).train):
         raise AmoebaError("Every row of the data is one that the model holds out. Add more rows.")
-    return start.holdout, split
+    return split
 
 
-def _encoding(x: Array, rows: Array, schema: Schema, pixel_like: bool) -> Encoding | None:
-    """Fit an encoding for a table, or for an array with gaps. Pixels need one only as a table with gaps or text."""
-    if pixel_like and not schema.kinds:
-        return None
-    is_plain = set(schema.kinds) <= {"number"} and (pixel_like or not schema.kinds)
-    if is_plain and not np.isnan(x).any():
-        return None
-    require_finite(numbers_in(x))
-    return fit_encoding(x[rows], schema.kinds or ("number",) * x.shape[1])
+def _schema(x: Array, y: Array, schema: Schema, task: str) -> Schema:
+    if task == "classification":
+        if y.ndim > 1 and y.shape[1] > 1:
+            raise AmoebaError("Several targets must all be numbers. For labels, train a model for each.")
+        return _labelled(schema, y)
+    count = y.size // len(y)
+    return schema if len(schema.targets) == count else replace(schema, targets=numbered_targets(schema.target, count))
 
 
 def set_task(
@@ -82,29 +103,44 @@ def set_task(
     schema: Schema,
     start: Model | None,
     *,
+    grouping: Grouping,
     has_test: bool,
     continuing: bool,
     taught: bool,
+    reshapes: bool,
 ) -> Task:
-    """Check the data, split it, and resolve the settings. A `start` keeps its labels, split and encoding."""
+    """Check the data, split it, and resolve the settings. A `start` keeps its labels and its held-out rows."""
     if len(x) < 2:
         raise AmoebaError(f"The data has {len(x)} sample. Training needs at least 2 rows.")
     if start:
         start.check_width(x)
-        settings, schema = keep_shape(settings, start), start.schema
+    pixel_like = _is_pixel_like(x, start.schema if start else schema)
+    committee = not (pixel_like or taught or reshapes) and suits_committee(settings, len(x), continuing)
+    if start:
+        committee &= continuing and start.is_dense_with_linear_output
+        settings, schema, grouping = keep_shape(settings, start), start.schema, start.holdout.grouping
+        if committee:
+            settings = replace(settings, layers=None, degree=settings.degree if len(start.layers) > 1 else None)
     else:
-        settings = replace(settings, task=settings.task or guess_task(y, schema.picture is not None))
-        schema = _labelled(schema, y) if settings.task == "classification" else schema
+        settings = replace(settings, task=settings.task or guess_task(x, y, schema))
+        schema = _schema(x, y, schema, str(settings.task))
     targets = targets_of(schema, y)
-    if not schema.is_classifier and len(schema.targets) != targets.shape[1]:
-        schema = replace(schema, targets=numbered_targets(schema.target, targets.shape[1]))
-    holdout, split = _hold_out(x, targets, schema, settings, start, has_test)
-    pixel_like = schema.picture is not None or (x.dtype != object and shares_a_unit(x[sample_of(split.train)]))
-    recipe = make_recipe(settings, Situation(len(split.train), schema, pixel_like, continuing, taught))
-    if recipe.committee and settings.validation_split is None:  # it validates across its own folds
-        split = Split(np.union1d(split.train, split.validation), split.validation[:0], split.test)
-    validation, test = (round(len(rows) / len(x), 4) for rows in (split.validation, split.test))
-    recipe = replace(recipe, validation_split=validation, test_split=test)
-    encoding = start.encoding if start else _encoding(x, split.train, schema, pixel_like)
+    if targets.shape[1] != len(schema.labels or schema.targets):
+        raise AmoebaError(f"The data has {targets.shape[1]} targets, but the model predicts {schema.target}.")
+    is_table = committee or (start.encoding is not None if start else _needs_encoding(x, schema, pixel_like))
+    if is_table:
+        require_finite(numbers_in(x))
+
+    units, needs_test = grouping.units(x), not has_test and grouping.date is None
+    asked = replace(settings, test_split=0.0) if has_test else settings
+    validation, test = held_out_rows(asked, len(x), committee, is_table, needs_test)
+    if start:
+        holdout, split = start.holdout, _inherited_split(start.holdout, x, units, validation)
+    else:
+        classes = targets.argmax(axis=1) if schema.is_classifier else None
+        holdout, split = Holdout(grouping=grouping).choose(x, units, classes, validation, test, settings.seed)
+    recipe = make_recipe(settings, Situation(len(split.train), schema, pixel_like, continuing, taught, committee))
+    validation_share, test_share = (round(len(rows) / len(x), 4) for rows in (split.validation, split.test))
+    recipe = replace(recipe, validation_split=validation_share, test_split=test_share)
     objective = Objective(loss_named(recipe.loss), recipe.temperature if recipe.task == "classification" else None)
-    return Task(schema, targets, holdout, split, recipe, objective, encoding)
+    return Task(schema, targets, holdout, split, recipe, objective, is_table, grouping.with_periods(x, units))

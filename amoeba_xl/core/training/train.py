@@ -7,40 +7,41 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 
+import numpy as np
+
 from amoeba_xl.core import Array, Progress, quietly
 from amoeba_xl.core.layers.layout import layout_of
-from amoeba_xl.core.model.interval import fit_interval
+from amoeba_xl.core.model.baselines import seen_in
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import Run
 from amoeba_xl.core.model.schema import Schema
 from amoeba_xl.core.model.scores import score
-from amoeba_xl.core.tables.fitting import fit_line, fit_table
-from amoeba_xl.core.tables.insights import explained
+from amoeba_xl.core.tables.assessment import assessed
+from amoeba_xl.core.tables.fitting import Table, fit_table
+from amoeba_xl.core.threads import one_blas_thread
 
+from .cross_validation import cross_validate
 from .fitting import fit_network
-from .problem import in_target_units, pose_problem
+from .problem import Fit, in_target_units, pose_problem
 from .scaling import sample_of
 from .settings import Settings
-from .splits import Split
 from .task import Task, set_task
+from .units import Grouping
 
 Rows = tuple[Array, Array]  # x and y
+Teacher = Model | Mapping[str, Array] | None
 
 
-def _scored_rows(x: Array, y: Array, split: Split, test: Rows | None) -> dict[str, Rows]:
-    """Choose the rows to score, by name. The last entry is the one that training knew least about."""
-    parts = {"validation": (x[split.validation], y[split.validation]), "test": test or (x[split.test], y[split.test])}
-    few = sample_of(split.train)[:500]
-    return {name: part for name, part in parts.items() if len(part[0])} or {"training": (x[few], y[few])}
-
-
-def _with_intervals(task: Task, errors: Array) -> Schema:
-    """Give each number that a table's model predicts an interval, from its errors on held-out rows."""
-    if not task.encoding or task.schema.is_classifier:
-        return task.schema
-    lowest = task.targets[task.split.train].min(axis=0)
-    targets = (replace(t, interval=fit_interval(errors[:, i], lowest[i])) for i, t in enumerate(task.schema.targets))
-    return replace(task.schema, targets=tuple(targets))
+def _fit(task: Task, x: Array, start: Model | None, teacher: Teacher, reshape: str | None, progress: Progress) -> Fit:
+    """Fit the model that a task asks for and, for a table, the linear model to compare it with."""
+    with np.errstate(all="ignore"), one_blas_thread(task.is_table):
+        problem = pose_problem(task, x, start, teacher)
+        if task.recipe.committee:
+            fit = fit_table(problem, x, progress)
+        else:
+            fit = fit_network(problem, progress, reshape)
+            fit = fit._replace(line=Table(problem).line_stages()) if task.is_table else fit
+    return fit._replace(history=in_target_units(fit.history, problem))
 
 
 def train(
@@ -49,46 +50,60 @@ def train(
     settings: Settings,
     schema: Schema | None = None,
     *,
+    grouping: Grouping | None = None,
     test: Rows | None = None,
     start: Model | None = None,
     untrained: bool = False,
     reshape: str | None = None,
-    teacher: Model | Mapping[str, Array] | None = None,
+    teacher: Teacher = None,
     progress: Progress = quietly,
 ) -> Run:
-    """Train a new model, or on from `start`, which keeps its shape, encoding, labels and held-out rows.
+    """Train a new model, or on from `start`, which keeps its labels and its held-out rows.
 
     An `untrained` start is given a new model's learning rate. `reshape` is "grow" or "shrink". A `teacher`
     is a model, or for each label a column of probabilities, one for each row of x.
     """
-    began = time.perf_counter()
-    continuing, taught = start is not None and not untrained, teacher is not None
+    began, continuing = time.perf_counter(), start is not None and not untrained
     task = set_task(
-        x, y, settings, schema or Schema(), start, has_test=test is not None, continuing=continuing, taught=taught
+        x,
+        y,
+        settings,
+        schema or Schema(),
+        start,
+        grouping=grouping or Grouping(copies=True),
+        has_test=test is not None,
+        continuing=continuing,
+        taught=teacher is not None,
+        reshapes=reshape is not None,
     )
-    recipe, encoding, problem = task.recipe, task.encoding, pose_problem(task, x, start, teacher)
-    line = fit_line(problem) if recipe.committee or encoding else None  # the baseline for a table
-    if line and recipe.committee:
-        fit = fit_table(problem, line, progress)
-    else:
-        fit = fit_network(problem, progress, reshape, with_errors=encoding is not None)
-    stages = (encoding, *fit.stages) if encoding else fit.stages
-    model = Model(stages, _with_intervals(task, fit.errors), recipe.temperature, task.holdout)
-
-    parts = _scored_rows(x, y, task.split, test)
-    *_, held = parts.values()
+    fit, split = _fit(task, x, start, teacher, reshape, progress), task.split
+    model = Model(fit.stages, task.schema, task.recipe.temperature, task.holdout)
+    parts = {"validation": (x[split.validation], y[split.validation]), "test": test or (x[split.test], y[split.test])}
+    few = sample_of(split.train)[:500]
+    parts = {name: part for name, part in parts.items() if len(part[0])} or {"training": (x[few], y[few])}
+    *_, (shown_x, shown_y) = parts.values()
     run = Run(
         model,
-        replace(recipe, layers=layout_of(fit.stages)),
-        example=held[0][0].astype(object if x.dtype == object else float),
-        example_answer=tuple(held[1][:1].ravel().tolist()),
-        history=in_target_units(fit.history, problem),
+        replace(task.recipe, layers=layout_of(fit.stages)),
+        example=shown_x[0].astype(object if x.dtype == object else float),
+        example_answer=tuple(shown_y[:1].ravel().tolist()),
+        history=tuple(fit.history),
         growth=tuple(fit.events),
-        scores={name: score(model, *part) for name, part in parts.items()},
-        training_rows=len(task.split.train),
+        training_rows=len(split.train),
         notes=tuple(fit.notes),
-        finished=datetime.now().strftime("%Y-%m-%d %H:%M"),
     )
-    if encoding and line and "training" not in parts:
-        run = explained(run, replace(model, stages=(encoding, *line.stages)), x, y, task.split.train, held)
-    return replace(run, seconds=round(time.perf_counter() - began, 2))
+    if task.is_table:
+
+        def refit(part: Task) -> Fit:
+            return _fit(part, x, None, teacher, None, lambda _, *done: progress("Cross-validating", *done))
+
+        # No fold can start from a model that has seen all the rows, so a new network of that shape stands in.
+        is_tuned = continuing and not task.recipe.committee
+        repeated = task.with_new_network(layout_of(fit.stages)) if is_tuned else task
+        trials = {} if "test" in parts else cross_validate(repeated, x, refit, fit.folds is not None, continuing)
+        run = replace(assessed(run, task, fit, trials, (x, y), test, continuing), seen=seen_in(x))
+    else:
+        run = replace(run, scores={name: score(model, *part) for name, part in parts.items()})
+    return replace(
+        run, finished=datetime.now().strftime("%Y-%m-%d %H:%M"), seconds=round(time.perf_counter() - began, 2)
+    )

@@ -7,6 +7,7 @@ import functools
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
 import numpy as np
@@ -56,12 +57,32 @@ def moment(days: float) -> datetime:
 
 def read_dates(table: Table, index: int) -> NDArray[np.float64] | None:
     """Read a column as serial numbers, with NaN for missing cells. Returns None unless most cells are dates."""
-    cells = table.columns[index]
+    found = dates_with_order(table, index)
+    return found[0] if found else None
+
+
+def _both_orders(cells: Sequence[Cell]) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
     read = functools.cache(_day_and_month_first)
     present = [row for row, cell in enumerate(cells[:200]) if not is_gap(cell)]
     if present and all(math.isnan(days) for row in present for days in read(cells[row])):
         return None
     day_first, month_first = np.array(list(map(read, cells))).reshape(-1, 2).T
+    return day_first, month_first
+
+
+def dates_with_order(
+    table: Table, index: int, is_day_first: bool | None = None
+) -> tuple[NDArray[np.float64], bool | None] | None:
+    """Read a column as `read_dates` does. Also return whether its days come first, or None if nothing shows that.
+
+    `is_day_first` is taken where the column itself does not settle it.
+    """
+    cells = table.columns[index]
+    if index not in table.dates:
+        table.dates[index] = _both_orders(cells)
+    if (readings := table.dates[index]) is None:
+        return None
+    day_first, month_first = readings
     unread = np.isnan(day_first) & np.isnan(month_first)
     strays = [row for row in np.flatnonzero(unread).tolist() if not is_gap(cells[row])]
     if (~unread).sum() <= len(strays):
@@ -82,14 +103,24 @@ def read_dates(table: Table, index: int) -> NDArray[np.float64] | None:
         )
     differing = np.flatnonzero(np.abs(day_first - month_first) > 0)
     if len(differing) and not len(needs_day) and not len(needs_month):
+        if is_day_first is not None:
+            return day_first if is_day_first else month_first, is_day_first
         if len(monthly := [days for days in (day_first, month_first) if _is_monthly(days)]) == 1:
-            return monthly[0]
+            return monthly[0], monthly[0] is day_first
         one, other = (moment(days[differing[0]]).date() for days in (day_first, month_first))
         raise AmoebaError(
             f"{cell(differing[0])}, which could be {one} or {other}, and no other date in the column settles it. "
             "Write the dates year first, like 2024-03-31."
         )
-    return month_first if len(needs_month) else day_first
+    return (month_first, False) if len(needs_month) else (day_first, True if len(needs_day) else None)
+
+
+def date_in(cell: Cell, is_day_first: bool | None) -> float:
+    """Return one cell's serial number. It is NaN if that is no date, or could be two and the order is not known."""
+    day_first, month_first = _day_and_month_first(cell)
+    if math.isnan(day_first) or math.isnan(month_first) or day_first == month_first:
+        return float(np.fmin(day_first, month_first))
+    return math.nan if is_day_first is None else day_first if is_day_first else month_first
 
 
 def is_period(cell: Cell) -> bool:

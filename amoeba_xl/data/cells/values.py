@@ -14,9 +14,10 @@ from .errors import CellError
 
 Cell = Any  # None, float, int, bool, str, a date or time, or CellError
 
-_MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "?", "<na>"}
+MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "?", "<na>"}
 _PENDING = {"tbd", "tbc", "tba"}
 _DASHES = {"-", "--", "–", "—"}
+GAPS = MISSING | _PENDING | _DASHES  # in a column of numbers
 _ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _TRUTH = dict.fromkeys(("true", "wahr", "vrai", "verdadero"), True) | dict.fromkeys(
     ("false", "falsch", "faux", "falso"), False
@@ -63,7 +64,7 @@ def is_blank(cell: Cell) -> bool:
 def is_missing(cell: Cell) -> bool:
     """Whether the cell is blank, an error, or a word such as NA."""
     text = as_text(cell)
-    return isinstance(cell, CellError) or text.lower() in _MISSING or bool(_ERROR.fullmatch(text))
+    return isinstance(cell, CellError) or text.lower() in MISSING or bool(_ERROR.fullmatch(text))
 
 
 def is_pending(cell: Cell) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from amoeba_xl.core.model.schema import Schema, Target
+from amoeba_xl.core.model.schema import Schema
 
 from .dataset import Dataset
 
@@ -13,4 +13,4 @@ def schema_of(data: Dataset) -> Schema:
         from amoeba_xl.data.pictures.preparation import preparation_of
 
         preparation = preparation_of(data.x, data.picture)
-    return Schema(data.inputs, data.picture, (Target(data.target),), preparation)
+    return Schema(data.inputs, data.picture, data.targets, preparation)

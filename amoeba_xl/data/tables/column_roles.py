@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from amoeba_xl.core import Array
-from amoeba_xl.core.layers.encoding import KINDS, MOST_LEVELS
+from amoeba_xl.core.layers.raw_rows import KINDS, TEXT_KINDS, factorised
+from amoeba_xl.core.model.run import ColumnUse
 from amoeba_xl.core.training.scaling import WIDE
-from amoeba_xl.data.cells.dates import read_dates
+from amoeba_xl.data.cells.dates import dates_with_order
 from amoeba_xl.data.cells.values import Cell, as_text, is_blank, is_code, is_gap, is_missing, listed
 from amoeba_xl.data.series.periods import are_day_numbers
 from amoeba_xl.errors import AmoebaError
 
+from . import identifiers
 from .columns import Column
 from .table import Table
 
 LEFT_OUT, TARGET = "leave out", "target"
 USES = (*KINDS, LEFT_OUT)
-_ID = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index|code|#)\W*$)|[a-z](Id|ID)$|編號|编号|序號|序号")
+FEWEST_DATES = 4  # for rows to be put in order by them
+_BIRTH = re.compile(r"(?i)birth|born|(?<![a-z])dob(?![a-z])|geburt|naissance|nacimiento|生日|出生")
+Decision = tuple[str, str]  # a use, and why
 
 
 def use_named(text: str) -> str:
@@ -39,80 +43,156 @@ def bad_cells(table: Table, index: int, rows: list[int], wanted: str) -> AmoebaE
     )
 
 
-def _of_numbers(name: str, numbers: Array, strays: int, wide: bool) -> tuple[str, str]:
-    distinct = np.unique(values := numbers[~np.isnan(numbers)])
-    if strays > max(0.1 * len(values), 2):
-        return ("category", "Numbers and text") if len(distinct) < len(values) / 4 else (LEFT_OUT, "Mixed codes")
-    if len(distinct) < 2 and len(numbers) == len(values) >= 10 and not wide:  # the corners of pictures stay
-        return LEFT_OUT, "Every row has the same value"
-    if len(values) >= 20 and not (values % 1).any():
-        counts_up = (np.diff(values) == 1).all() and values[0] in (0, 1)
-        if counts_up or (_ID.search(name) and len(distinct) > 0.4 * len(values)):
+def texts_of(cells: Sequence[Cell]) -> Array:
+    """Return a column as strings, which are empty where a value is missing."""
+    text = cache(lambda cell: "" if is_missing(cell) else as_text(cell))
+    return np.array(list(map(text, cells)), object)
+
+
+@dataclass
+class _Chooser:
+    """Chooses the use of each column. One is left out as an identifier only if it also tells nothing of the target."""
+
+    table: Table
+    meanings: list[Column]
+    outputs: Sequence[int]
+    goals: Array | None  # the target, ranked
+    finds_group: bool
+
+    def _is_group(self, index: int, texts: Array) -> bool:
+        others = [c.numbers for i, c in enumerate(self.meanings) if c.numeric and i not in (index, *self.outputs)]
+        has_company = len(self.table.names) - len(self.outputs) > 1
+        places = factorised(texts[texts != ""])[1]
+        if not (self.finds_group and has_company and len(places) > len(texts) / 2):
+            return False
+        self.finds_group = not identifiers.is_group(self.table.names[index], places, [o[texts != ""] for o in others])
+        return not self.finds_group
+
+    def _of_texts(self, index: int) -> Decision:
+        texts = texts_of(self.table.columns[index])
+        filled = texts[texts != ""]
+        levels, places = factorised(filled)
+        if len(levels) < 2 and len(filled) in (0, len(texts)):
+            return LEFT_OUT, "Every row has the same value" if len(filled) else "It is empty"
+        if self._is_group(index, texts):
+            return "group", "Several rows belong to each"
+        lone = np.count_nonzero(np.bincount(places) == 1)
+        if lone > max(0.2 * len(filled), 8) and identifiers.is_prose(filled.tolist()):
+            return "text", "Free text"
+        if len(levels) <= max(0.4 * len(filled), 8):
+            return "category", f"{len(levels):,} different texts"
+        if (
+            self.goals is not None
+            and lone < len(filled) / 2
+            and identifiers.levels_matter(places, self.goals[texts != ""])
+        ):
+            return "category", f"{len(levels):,} different texts"
+        if self.goals is not None and identifiers.letters_matter(texts, self.goals):
+            return "text", "Its letters tell something"
+        return LEFT_OUT, "An identifier"
+
+    def _of_whole_numbers(self, index: int, values: Array) -> Decision:
+        name, numbers = self.table.names[index], self.meanings[index].numbers
+        distinct, may_be_id = len(np.unique(values)), identifiers.may_be_named_id(name)
+        if identifiers.is_named_id(name):
+            return self._of_texts(index) if distinct > 2 else ("number", "Numbers")
+        counts_rows = bool((np.diff(values) == 1).all()) and (may_be_id or values[0] in (0, 1))
+        if not counts_rows and not (may_be_id and distinct > 0.4 * len(values)):
+            return "number", "Numbers"
+        if may_be_id and self._is_group(index, texts_of(self.table.columns[index])):
+            return "group", "Several rows belong to each"
+        if counts_rows and len(self.table.names) - len(self.outputs) == 1:
+            return "number", "Numbers"
+        # A row's number tells a lot if the rows were sorted by the target, but never about a new row.
+        if self.goals is None or (counts_rows and (may_be_id or _is_sorted(self.goals))):
             return LEFT_OUT, "An identifier"
-    return "number", "Numbers"
+        return ("number", "Numbers") if identifiers.size_matters(numbers, self.goals) else (LEFT_OUT, "An identifier")
+
+    def _of_numbers(self, index: int, strays: int) -> Decision:
+        numbers = self.meanings[index].numbers
+        values = numbers[~np.isnan(numbers)]
+        if strays > max(0.1 * len(values), 2):
+            return self._of_texts(index)
+        if len(values) == len(numbers) >= 10 and not np.ptp(values) and len(self.table.names) <= WIDE:
+            return LEFT_OUT, "Every row has the same value"  # but the corners of pictures stay
+        if len(values) >= 20 and not (values % 1).any():
+            return self._of_whole_numbers(index, values)
+        return "number", "Numbers"
+
+    def decide(self, index: int) -> Decision:
+        table, column = self.table, self.meanings[index]
+        if index in table.spare:
+            return LEFT_OUT, "No name, or apart from the table"
+        cells, gaps = table.columns[index], np.isnan(column.numbers)
+        strays = sum(not is_gap(cells[row]) for row in np.flatnonzero(gaps).tolist()) if column.numeric else 0
+        if column.numeric and not (strays and any(":" in as_text(cell) for cell in cells[:20])):  # slots, and "Walk-in"
+            if any(is_code(cell) and len(as_text(cell)) > 2 for cell in cells[:200]):  # 07 is only padded
+                return self._of_texts(index)
+            if are_day_numbers(table, index, column.numbers):
+                return "date", "Dates, as numbers"
+            return self._of_numbers(index, strays)
+        return ("date", "Dates") if dates_with_order(table, index) else self._of_texts(index)
 
 
-def _decide(table: Table, index: int, column: Column) -> tuple[str, str]:
-    if index in table.spare:
-        return LEFT_OUT, "No name, or apart from the table"
-    cells, gaps = table.columns[index], np.isnan(column.numbers)
-    strays = sum(not is_gap(cells[row]) for row in np.flatnonzero(gaps).tolist()) if column.numeric else 0
-    if column.numeric and not (strays and any(":" in as_text(cell) for cell in cells[:20])):  # slots, and "Walk-in"
-        coded = any(is_code(cell) and len(as_text(cell)) > 2 for cell in cells[:200])  # 07 is only padded
-        if coded and 1 < len(set(cells)) <= min(MOST_LEVELS, len(cells) / 4):
-            return "category", "Codes that begin with 0"
-        if are_day_numbers(table, index, column.numbers):
-            return "date", "Dates, as numbers"
-        return _of_numbers(table.names[index], column.numbers, strays, len(table.names) > WIDE)
-    if read_dates(table, index) is not None:
-        return "date", "Dates"
-    texts = [text for text in map(cache(_text), cells) if text]
-    levels = len(set(map(str.lower, texts)))
-    if levels < 2 and len(texts) in (0, len(cells)):
-        return LEFT_OUT, "Every row has the same value"
-    if levels > max(0.4 * len(texts), 8):
-        return LEFT_OUT, "An identifier or free text"
-    return "category", f"{levels:,} different texts"
+def _is_sorted(goals: Array) -> bool:
+    """Whether the rows are in the order of the target, or each label's rows stand together."""
+    steps = np.diff(goals, axis=0)
+    return all((step >= 0).all() or (step <= 0).all() or np.count_nonzero(step) <= 2 for step in steps.T)
 
 
 def decide_uses(
-    table: Table, meanings: list[Column], output: int | None, asked: Mapping[int, str], notes: list[str]
-) -> list[list[Any]]:
-    """For each column: its name, its use and why."""
-    decided = []
-    for index, (name, column) in enumerate(zip(table.names, meanings, strict=True)):
-        if index == output:
-            use, why = TARGET, "What is predicted"
+    table: Table,
+    meanings: list[Column],
+    outputs: Sequence[int],
+    y: Array | None,
+    asked: Mapping[int, str],
+    groups: bool,
+) -> list[ColumnUse]:
+    """Decide each column's use. `asked` has the user's choices, and `groups` says whether to look for a group."""
+    goals = None if y is None else identifiers.ranked(y)
+    chooser, decided = _Chooser(table, meanings, outputs, goals, groups and "group" not in asked.values()), []
+    for index, name in enumerate(table.names):
+        if index in outputs:
+            decided.append(ColumnUse(name, TARGET, "What is predicted"))
         elif index not in asked:
-            use, why = _decide(table, index, column)
-        elif (use := use_named(asked[index])) in USES:
-            why = "Your choice"
+            decided.append(ColumnUse(name, *chooser.decide(index)))
+        elif asked[index] in USES:
+            decided.append(ColumnUse(name, asked[index], "Your choice", chosen=True))
         else:
             raise AmoebaError(f'"{name}" cannot be used as {asked[index]!r}. Use one of: {", ".join(USES)}.')
-        decided.append([name, use, why])
-    if left := [f'"{name}" ({why.lower()})' for name, use, why in decided if use == LEFT_OUT]:
-        notes.append(f"Left out: {', '.join(left[:12])}{' and more' * (len(left) > 12)}.")
-    if not any(use in KINDS for _, use, _ in decided):
+    if len(named := [column.name for column in decided if column.use == "group"]) > 1:
+        raise AmoebaError(f"{listed(named)} are each used as the group. Choose one column for that.")
+    if not any(column.use in KINDS and column.use != "group" for column in decided):
         raise AmoebaError(
             f"{table.title} has no usable column besides the target. Its columns are {listed(table.names)}. "
-            "Add a named column of numbers, categories or dates that varies."
+            "Add a named column of numbers, categories, dates or text that varies."
         )
     return decided
 
 
-def _text(cell: Cell) -> str:
-    return "" if is_missing(cell) else as_text(cell)
+def ordering_date(names: Sequence[str], kinds: Sequence[str], x: Array) -> int | None:
+    """Return the input that says when each row happened: the first column of dates, other than those of birth."""
+    for i in (i for i, kind in enumerate(kinds) if kind == "date" and not _BIRTH.search(names[i])):
+        dates = x[:, i].astype(float)
+        if np.isnan(dates).mean() < 0.1 and len(np.unique(dates[~np.isnan(dates)])) >= FEWEST_DATES:
+            return i
+    return None
 
 
-def raw_values(table: Table, index: int, column: Column, kind: str) -> Array:
-    """Return a column as the encoding takes it."""
+def raw_values(
+    table: Table, index: int, column: Column, kind: str, day_first: bool | None
+) -> tuple[Array, bool | None]:
+    """Return a column as the encoding takes it and, if its dates show it, whether the day comes first.
+
+    `day_first` settles dates that do not.
+    """
     cells = table.columns[index]
-    if kind == "category":
-        return np.array(list(map(cache(_text), cells)), object)
-    if kind == "date" and (days := read_dates(table, index)) is not None:
-        return days
+    if kind in TEXT_KINDS:
+        return texts_of(cells), None
+    if kind == "date" and (dates := dates_with_order(table, index, day_first)):
+        return dates
     if strays := [row for row in np.flatnonzero(np.isnan(column.numbers)).tolist() if not is_gap(cells[row])]:
         raise bad_cells(table, index, strays, kind)
     if column.doubt:
         raise AmoebaError(column.doubt)
-    return column.numbers
+    return column.numbers, None

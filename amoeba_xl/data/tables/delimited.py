@@ -56,8 +56,12 @@ def read_delimited(data: bytes, source: str, encoding: str | None = None) -> Tab
 def _decode(data: bytes, source: str, named: str | None) -> tuple[str, tuple[str, ...]]:
     from chardet import detect
 
+    # Only words beyond ASCII tell encodings apart, and a table's many numbers would drown them.
+    words = () if data.isascii() else dict.fromkeys(data.replace(b",", b" ").replace(b";", b" ").split())
+    telling = b" ".join(word for word in words if not word.isascii()) or data
     encoding = (
-        named or detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+        named
+        or detect(telling, max_bytes=len(telling) + 1, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     )
     if encoding is None:
         raise AmoebaError(f"{source} is not text in a usual encoding. Name its encoding, or save it as xlsx.")

@@ -28,7 +28,8 @@ def find_start(rows: Rows, lines: Sequence[int]) -> tuple[int, bool]:
     filled = [len(_non_blank(row)) for row in rows]
     width = statistics.median_high(filled[len(rows) // 2 :])
     if not (numeric := _numeric_columns(rows)):
-        return next(i for i, count in enumerate(filled) if 2 * count > width), True
+        start = next(i for i, count in enumerate(filled) if 2 * count > width)
+        return start, not _recurs_as_data(rows[start], rows[start + 1 :])
 
     def is_data(index: int) -> bool:
         cells = [_cell_at(rows[index], i) for i in numeric]
@@ -45,6 +46,17 @@ def find_start(rows: Rows, lines: Sequence[int]) -> tuple[int, bool]:
         if 2 * filled[start] > width or only_corner_is_blank:
             return start, _are_names(cells)
     return data, _are_numbered_names([[_cell_at(row, i) for i in numeric] for row in rows[data : data + 4]])
+
+
+def has_numbers(rows: Rows) -> bool:
+    return bool(_numeric_columns(rows))
+
+
+def _recurs_as_data(first: Sequence[Cell], rows: Rows) -> bool:
+    """Whether a first row's values come again as data would: in other rows, or more often than a header is repeated."""
+    others = [row for row in rows if row != first]
+    again = (sum(_cell_at(row, i) == cell for row in others) for i, cell in enumerate(first) if not is_blank(cell))
+    return max(again) > 1 or len(rows) - len(others) > max(len(rows) / 6, 1)
 
 
 def names_at(rows: Rows, lines: Sequence[int], start: int) -> list[str]:

@@ -10,7 +10,17 @@ from itertools import zip_longest
 from amoeba_xl.data.cells.values import as_text, is_blank, is_number, name_key
 from amoeba_xl.errors import AmoebaError
 
-from .layout import Rows, beside_the_table, count_units, find_end, find_start, is_lower_header, names_at, second_table
+from .layout import (
+    Rows,
+    beside_the_table,
+    count_units,
+    find_end,
+    find_start,
+    has_numbers,
+    is_lower_header,
+    names_at,
+    second_table,
+)
 from .table import Table, check_size, title_of
 
 _DATED = re.compile(r"\d{4}-\d\d")
@@ -30,6 +40,7 @@ class _Grid:
     title: str
     unit: str  # "line" or "row"
     notes: list[str] = field(default_factory=list)
+    guessed_header: int | None = None
 
     def place(self, index: int) -> str:
         return f"{self.unit} {self.lines[index] + 1}"
@@ -47,6 +58,7 @@ class _Grid:
             self.keep(range(start, len(self.rows)))
             return []
         header, names = self.rows[start], names_at(self.rows, self.lines, start)
+        self.guessed_header = None if has_numbers(self.rows) else self.lines[start]
         if any(map(is_number, header)):
             self.notes.append(f"The column names are taken from {self.place(start)}.")
         self.keep([i for i in range(start, len(self.rows)) if self.rows[i] != header])  # joined files repeat it
@@ -132,6 +144,7 @@ def table_from_cells(
         sheet=sheet,
         separator=separator,
         notes=tuple(grid.notes),
+        guessed_header=grid.guessed_header,
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -29,6 +29,7 @@ class Table:
     sheet: str | None = None
     separator: str | None = None  # of a text file
     notes: tuple[str, ...] = ()
+    guessed_header: int | None = None  # its line, if the table has no numbers to show that this is no row of data
 
     @property
     def title(self) -> str:
@@ -41,6 +42,29 @@ class Table:
     @cached_property
     def readings(self) -> list[tuple[Floats, Floats]]:
         return list(map(both_readings, self.columns))
+
+    @cached_property
+    def dates(self) -> dict[int, tuple[Floats, Floats] | None]:
+        """The readings of those columns that have been tried as dates, which are slow to work out."""
+        return {}
+
+    def with_cells(self, changed: Mapping[int, Sequence[Cell]]) -> Table:
+        """Return the table with other cells in some columns. The rest are not read again."""
+        if not changed:
+            return self
+        table = replace(self, columns=tuple(changed.get(i, cells) for i, cells in enumerate(self.columns)))
+        pairs = enumerate(self.readings)
+        vars(table)["readings"] = [both_readings(changed[i]) if i in changed else pair for i, pair in pairs]
+        return table
+
+    def without_names(self) -> Table:
+        """Return the table with numbered columns, for a model that knows no names. A guessed header is a row again."""
+        names = tuple(f"Column {i + 1}" for i in range(len(self.names)))
+        if self.guessed_header is None:
+            return replace(self, names=names, has_header=False)
+        columns = tuple([name, *cells] for name, cells in zip(self.names, self.columns, strict=True))
+        lines = [self.guessed_header, *self.lines]
+        return replace(self, names=names, columns=columns, lines=lines, has_header=False, guessed_header=None)
 
     def keeping(self, rows: Sequence[int]) -> Table:
         columns = tuple([cells[row] for row in rows] for cells in self.columns)

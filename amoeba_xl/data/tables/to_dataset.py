@@ -1,171 +1,189 @@
-"""From a table to inputs and a target."""
+"""From a table to inputs and targets: chosen for a new model, or matched to one that exists."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from amoeba_xl.core.layers.encoding import KINDS
-from amoeba_xl.core.model.schema import Input
-from amoeba_xl.data.cells.values import Cell, as_text, as_truth, folded, is_code, is_missing, is_pending, listed
+from amoeba_xl.core import Array
+from amoeba_xl.core.layers.raw_rows import KINDS
+from amoeba_xl.core.model.schema import Input, Schema, Target
+from amoeba_xl.core.training.units import Grouping
+from amoeba_xl.data.cells.values import Cell, is_missing, listed
 from amoeba_xl.data.datasets.dataset import Dataset
 from amoeba_xl.errors import AmoebaError
 
-from .column_roles import bad_cells, decide_uses, raw_values
+from .cleaning import Notation, cleaned, find_notations
+from .column_roles import LEFT_OUT, decide_uses, ordering_date, raw_values, use_named
 from .columns import Column, read_columns
+from .missing_codes import NO_CODES
 from .table import Table
+from .targets import all_numbers, find_targets, has_targets, read_targets, unanswered_rows
 
-_MOST_NUMBERED_CLASSES = 20  # beyond this, a word among the numbers of a target is a slip, not a class
+NO_GROUP = "none"
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has said about reading a table."""
+
+    uses: Mapping[str, str] = field(default_factory=dict)  # by the column's name
+    missing: Sequence[str] = ()  # codes for a missing value
+    group: str = ""  # the column whose rows are held out together, or "none"
+
+
+class _Reader:
+    """A cleaned table, from which the rows without a target are dropped."""
+
+    def __init__(self, table: Table, notations: Mapping[int, Notation], outputs: list[int], notes: list[str]) -> None:
+        self.table, self.notations, self.outputs, self.notes = cleaned(table, notations), notations, outputs, notes
+        self.meanings: list[Column] = read_columns(self.table)
+
+    def targets(self, keeps_na: bool | None) -> Array:
+        table, count = self.table, len(self.table.lines)
+        unanswered = [row for i in self.outputs for row in unanswered_rows(table, i, self.meanings[i], keeps_na)]
+        if 0 < len(kept := np.setdiff1d(np.arange(count), unanswered)) < count:
+            names = " or ".join(f'"{table.names[i]}"' for i in self.outputs)
+            self.notes.append(f"Left out {count - len(kept):,} of the rows, for having no {names}.")
+            self.table = table.keeping(kept.tolist())
+            self.meanings = [replace(column, numbers=column.numbers[kept]) for column in self.meanings]
+        return read_targets(self.table, self.outputs, self.meanings, self.notes)
+
+    def inputs(self, places: Sequence[int], inputs: Sequence[Input]) -> tuple[Array, tuple[Input, ...]]:
+        """Return the raw rows, and the inputs with what their cells have shown."""
+        columns, described = [], []
+        for i, each in zip(places, inputs, strict=True):
+            values, day_first = raw_values(self.table, i, self.meanings[i], each.kind, each.day_first)
+            columns.append(values)
+            described.append(Input(each.name, each.kind, *self.notations.get(i, Notation()), day_first))
+        return np.stack(columns, axis=1), tuple(described)
+
+    def dataset(self, x: Array, y: Array | None, inputs: tuple[Input, ...], places: Sequence[int]) -> Dataset:
+        table, used = self.table, {*places, *self.outputs}
+        groups = {i for i, each in zip(places, inputs, strict=True) if each.kind == "group"}
+        missing = {i: self.notations.get(i, Notation()).missing for i in self.outputs}
+        return Dataset(
+            x,
+            y,
+            table.source,
+            inputs,
+            targets=tuple(Target(table.names[i], missing=missing[i]) for i in self.outputs) or (Target("label"),),
+            lines=tuple(line + 1 for line in table.lines),
+            identifiers=_identifiers(table, used - groups),
+            unused=tuple(name for i, name in enumerate(table.names) if i not in used and i not in table.spare),
+            notes=(*self.notes, *(self.meanings[i].note for i in sorted(used) if self.meanings[i].note)),
+        )
+
+
+def _identifiers(table: Table, used: Collection[int]) -> dict[str, Sequence[Cell]]:
+    """The first two columns that the model has no use for, by which a user would know each row."""
+    spare = [i for i in range(len(table.names)) if i not in used and not all(map(is_missing, table.columns[i][:20]))]
+    return {table.names[i]: table.columns[i] for i in spare[:2]}
+
+
+def _outputs(table: Table, target: str | None, needed: bool) -> list[int]:
+    return find_targets(table, target) if target is not None and (needed or has_targets(table, target)) else []
+
+
+def _grouping(inputs: Sequence[Input], x: Array, choices: Choices, is_chosen: bool) -> Grouping:
+    """A group that the user names overrules the dates."""
+    if choices.group.lower() == NO_GROUP and not is_chosen:
+        return Grouping()
+    names, kinds = [each.name for each in inputs], [each.kind for each in inputs]
+    date = None if is_chosen else ordering_date(names, kinds, x)
+    return Grouping(True, kinds.index("group") if "group" in kinds else None, date)
 
 
 def table_dataset(
     table: Table,
     *,
     target: str | None,
-    columns: Sequence[str] | None = None,
     need_target: bool = True,
-    kinds: Sequence[str] = (),
-    uses: Mapping[str, str] | None = None,
+    choices: Choices | None = None,
+    y: Array | None = None,
 ) -> Dataset:
-    """Choose the inputs for training or, given a model's `columns`, find those.
+    """Choose a new model's inputs. `y` is the target, if it comes apart from the table."""
+    choices, notes, outputs = choices or Choices(), list(table.notes), _outputs(table, target, need_target)
+    if target is None and need_target:
+        outputs = [max(set(range(len(table.names))) - table.spare)]
+        notes.append(f'The target is the last column, "{table.names[outputs[0]]}".')
+    asked = {table.find(name): use_named(use) for name, use in choices.uses.items()}
+    if choices.group and (choices.group.lower() != NO_GROUP or table.has(NO_GROUP)):
+        asked[table.find(choices.group)] = "group"
+    wanted = [i for i in range(len(table.names)) if i in outputs or (i not in table.spare and asked.get(i) != LEFT_OUT)]
+    may_be_numbers = [i for i in wanted if asked.get(i, "number") == "number"]
+    reader = _Reader(table, find_notations(table, wanted, may_be_numbers, choices.missing, notes), outputs, notes)
+    if need_target:
+        y = reader.targets(True if NO_CODES in map(str.lower, choices.missing) else None)
 
-    `kinds` are that model's; without them, every cell must be a number. `uses` overrules the choice, by name.
-    """
-    decided: list[list[Any]] = []
-    meanings, notes = read_columns(table), list(table.notes)
+    uses = decide_uses(reader.table, reader.meanings, outputs, y, asked, groups=not choices.group)
+    if left := [f'"{column.name}" ({column.why.lower()})' for column in uses if column.use == LEFT_OUT]:
+        notes.append(f"Left out: {', '.join(left[:12])}{' and more' * (len(left) > 12)}.")
+    places = [i for i, column in enumerate(uses) if column.use in KINDS]
+    for i in [*places, *outputs]:
+        table.find(table.names[i])  # refuses a name that is used twice
+    x, inputs = reader.inputs(places, [Input(uses[i].name, uses[i].use) for i in places])
+    grouping = _grouping(inputs, x, choices, "group" in asked.values())
+    return replace(reader.dataset(x, y, inputs, places), uses=tuple(uses), grouping=grouping)
 
-    if columns is None:
-        output = _output(table, target, need_target)
-        if target is None and need_target:
-            output = max(set(range(len(table.names))) - table.spare)
-            notes.append(f'The target is the last column, "{table.names[output]}".')
-        asked = {table.find(name): use for name, use in (uses or {}).items()}
-        decided = decide_uses(table, meanings, output, asked, notes)
-        inputs = [index for index, (_, use, _) in enumerate(decided) if use in KINDS]
-        kinds = [decided[index][1] for index in inputs]
-        for index in inputs if output is None else [*inputs, output]:
-            table.find(table.names[index])  # refuses a name that is used twice
-        columns = [table.names[index] for index in inputs]
-        target = target if output is None else table.names[output]
+
+def _with_optional_columns(table: Table, inputs: Sequence[Input]) -> Table:
+    """A row can be answered without saying which group it is in."""
+    for each in inputs:
+        if each.kind == "group" and table.has_header and not table.has(each.name):
+            table = replace(
+                table,
+                names=(*table.names, each.name),
+                columns=(*table.columns, (None,) * len(table.lines)),
+                positions=(*table.positions, table.positions[-1] + 1),
+            )
+    return table
+
+
+def matched_dataset(table: Table, model: Schema, *, target: str | None, need_target: bool = True) -> Dataset:
+    """Find a model's inputs in a table, and read them as it did. With a picture, every cell must be a number."""
+    columns = model.columns
+    is_numbered = all(re.fullmatch(r"Column \d+", name) for name in columns) and not table.has(columns[0])
+    table = table.without_names() if is_numbered else _with_optional_columns(table, model.inputs)
+    notes = [*table.notes, *["The model's columns have no names, so they are matched by position."] * is_numbered]
+    places, outputs = _match(table, columns, target, need_target, notes)
+    notations = {i: Notation(each.unit, each.missing) for i, each in zip(places, model.inputs, strict=True)}
+    if need_target:
+        found = find_notations(table, outputs, outputs, [NO_CODES], notes)
+        notations |= {i: found[i]._replace(missing=t.missing) for i, t in zip(outputs, model.targets, strict=False)}
+    reader = _Reader(table, notations, outputs, notes)
+    y = reader.targets("NA" in model.labels) if need_target else None
+    if model.picture:
+        x, inputs = np.stack([all_numbers(reader.table, i, reader.meanings[i]) for i in places], axis=1), model.inputs
     else:
-        if all(re.fullmatch(r"Column \d+", name) for name in columns) and not table.has(columns[0]):
-            table = replace(table, names=tuple(f"Column {i + 1}" for i in range(len(table.names))), has_header=False)
-            notes.append("The model's columns have no names, so they are matched by position.")
-        inputs, output = _match(table, columns, target, need_target, notes)
-
-    if kinds:
-        x = np.stack([raw_values(table, i, meanings[i], kind) for i, kind in zip(inputs, kinds, strict=True)], 1)
-    else:
-        x = np.stack([_numbers(table, index, meanings[index]) for index in inputs], axis=1)
-    if output is not None and need_target:
-        is_unknown = is_pending if meanings[output].numeric else is_missing
-        unread = np.flatnonzero(np.isnan(meanings[output].numbers)).tolist()
-        kept = np.setdiff1d(np.arange(len(x)), [row for row in unread if is_unknown(table.columns[output][row])])
-        if 0 < len(kept) < len(x):
-            notes.append(f'Left out {len(x) - len(kept):,} of the rows, for having no "{table.names[output]}".')
-            x, table = x[kept], table.keeping(kept.tolist())
-            meanings[output] = replace(meanings[output], numbers=meanings[output].numbers[kept])
-    try:
-        y = None if output is None else _target(table, output, meanings[output], notes)
-    except AmoebaError:
-        if need_target:
-            raise
-        y = None  # the column is there to be filled in
-    notes += [meanings[i].note for i in [*inputs, output] if i is not None and meanings[i].note]
-    used = {*inputs, output}
-    return Dataset(
-        x,
-        y,
-        table.source,
-        tuple(map(Input, columns, kinds or ["number"] * len(columns))),
-        lines=tuple(line + 1 for line in table.lines),
-        identifiers=_identifiers(table, used),
-        unused=tuple(name for i, name in enumerate(table.names) if i not in used and i not in table.spare),
-        uses=[["Column", "Use as", "Why"], *decided] if decided else [],
-        target=target or "label",
-        notes=tuple(notes),
-    )
-
-
-def _identifiers(table: Table, used: set[int | None]) -> dict[str, Sequence[Cell]]:
-    """The first two columns that the model has no use for, by which a user would know each row."""
-    spare = [i for i in range(len(table.names)) if i not in used and not all(map(is_missing, table.columns[i][:20]))]
-    return {table.names[i]: table.columns[i] for i in spare[:2]}
-
-
-def _output(table: Table, target: str | None, needed: bool) -> int | None:
-    return table.find(target) if target is not None and (needed or table.has(target)) else None
+        x, inputs = reader.inputs(places, model.inputs)
+    return reader.dataset(x, y, inputs, places)
 
 
 def _match(
-    table: Table,
-    columns: Sequence[str],
-    target: str | None,
-    need_target: bool,
-    notes: list[str],
-) -> tuple[list[int], int | None]:
-    """Where a model's inputs and target are."""
+    table: Table, columns: Sequence[str], target: str | None, need_target: bool, notes: list[str]
+) -> tuple[list[int], list[int]]:
+    """Where a model's inputs and targets are."""
     count, width = len(columns), len(table.names)
     # A model from a headerless file knows positions already, and its target need not be last.
     numbered = all(table.has(name) for name in columns) and (width > count or target is None)
-    if table.has_header or (numbered and (target is None or table.has(target) or not need_target)):
+    if table.has_header or (numbered and (target is None or has_targets(table, target) or not need_target)):
         inputs = list(map(table.find, columns))
         if target is not None:
-            return inputs, _output(table, target, need_target)
+            return inputs, _outputs(table, target, need_target)
         spare = sorted(set(range(width)) - set(inputs) - table.spare)
         if need_target and not spare:
             raise AmoebaError(f"{table.title} has only the inputs. Add a column with the right answers.")
         if need_target:
             notes.append(f'The target is the last spare column, "{table.names[spare[-1]]}".')
-        return inputs, spare[-1] if need_target else None
+        return inputs, spare[-1:] if need_target else []
     if width == count + 1 or (width == count and not need_target):
         notes.append(f"The columns are taken in the model's order: {listed(columns)}.")
-        return list(range(count)), count if width > count else None
+        return list(range(count)), list(range(count, width))
     raise AmoebaError(
         f"{table.title} has {width} columns and no header, but the model needs {listed(columns)}"
         f"{' and then the target' if need_target else ''}. Add a row of column names."
     )
-
-
-def _numbers(table: Table, index: int, column: Column) -> NDArray[np.float64]:
-    if len(rows := np.flatnonzero(np.isnan(column.numbers))):
-        raise bad_cells(table, index, rows.tolist(), "number")
-    if column.doubt:
-        raise AmoebaError(column.doubt)
-    return column.numbers
-
-
-def _target(table: Table, index: int, column: Column, notes: list[str]) -> NDArray[Any]:
-    cells = table.columns[index]
-    known = column.numbers[~np.isnan(column.numbers)]
-    whole = bool(np.all((known % 1 == 0) & (np.abs(known) < 2**53)))
-    labels = [as_text(cell) for cell in cells]
-    distinct = set(labels)
-    if all(as_truth(label) is not None for label in distinct):
-        return np.array([as_text(as_truth(label)) for label in labels])
-    are_times = 2 * sum(":" in label for label in distinct) > len(distinct)
-    if are_times and len(distinct) <= max(len(cells) / 2, _MOST_NUMBERED_CLASSES):
-        column = replace(column, numeric=False)  # times that repeat are slots
-    is_quantity = len(known) == len(cells) or not whole or len(np.unique(known)) > _MOST_NUMBERED_CLASSES
-    if column.numeric and is_quantity and not (whole and any(map(is_code, distinct))):
-        return _numbers(table, index, column).astype(np.int64 if whole else np.float64)
-    if rows := [row for row, cell in enumerate(cells) if is_missing(cell)]:
-        raise bad_cells(table, index, rows, "value")
-    return _one_spelling(labels, notes)
-
-
-def _one_spelling(labels: list[str], notes: list[str]) -> NDArray[np.str_]:
-    """Yes and YES are one class, spelt the commoner way. Single letters keep their case: A is not a."""
-    usual: dict[str, str] = {}
-    spelling = {
-        label: usual.setdefault(folded(label) if len(label) > 1 else label, label)
-        for label, _ in Counter(labels).most_common()
-    }
-    notes += [f'The label "{odd}" is read as "{label}".' for odd, label in spelling.items() if odd != label][:5]
-    return np.array([spelling[label] for label in labels])

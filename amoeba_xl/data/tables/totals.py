@@ -29,6 +29,7 @@ _EDGE = 8  # rows at either end, where statistics stand
 _REACH = 40  # suspects either side, any of which may begin the block that a subtotal adds up
 _MOST_SUSPECTS = 5000
 _MOST_COLUMNS = 30
+_BEYOND_CHANCE = 10  # numbers that a row with an ordinary label must add up, to be taken for a total
 
 
 def _agree(row: Array, values: Array) -> Array:
@@ -52,7 +53,7 @@ class _SummaryFinder:
         blanks = any(is_blank(cells[row]) for cells in self.table.columns)
         return bool(np.any((matches > 0) & ((most | blanks) if named_a_sum else most & (blanks | (matches > 1)))))
 
-    def sums(self, suspects: dict[int, str]) -> list[int]:
+    def sums(self, suspects: dict[int, str], fewest_unnamed: int = 3) -> list[int]:
         """Return the suspects that add up other rows, and exclude them from later sums.
 
         Rows with the same label are accepted or rejected together, so that a firm called Total is kept.
@@ -69,7 +70,7 @@ class _SummaryFinder:
         for i, row in enumerate(rows, 1):
             ends = np.unique([0, *range(max(i - _REACH, 0), min(i + _REACH, len(sums))), len(sums) - 1])
             label, numbers, added = suspects[row], self.x[row], np.abs(counts[i] - counts[ends])
-            fewest = 1 if label else 3  # numbers added up
+            fewest = 1 if label else fewest_unnamed  # numbers added up
             agrees = _agree(numbers, (sums[i] - sums[ends]) * np.sign(i - ends)[:, None]) & (added >= fewest)
             significance = _significance(numbers)  # a small one is tried only against the nearest blocks and the whole
             agrees &= (significance >= 100) | np.isin(ends, [0, i - 1, i + 1, len(sums) - 1])[:, None]
@@ -115,7 +116,8 @@ def without_summaries(table: Table) -> Table:
     statistics = statistics if len(statistics) < count / 2 else {}
     finder.excluded[list(statistics)] = True
     unlabelled = {row: "" for row, cell in enumerate(table.columns[0]) if is_blank(cell)}
-    found = [row for rows in (sums, unlabelled | sums, {count - 1: ""}, {0: ""}) for row in finder.sums(rows)]
+    found = [*finder.sums(sums), *finder.sums(unlabelled | sums)]
+    found += [row for end in (count - 1, 0) for row in finder.sums({end: ""}, _BEYOND_CHANCE)]
     if not (found := sorted(found + finder.statistics(statistics))):
         return table
     lines = ", ".join(str(table.lines[row] + 1) for row in found[:8])

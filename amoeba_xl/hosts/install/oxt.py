@@ -50,7 +50,8 @@ def _idl() -> str:
         arguments = (
             f"[in] {'any' if p.optional else 'sequence< sequence< any > >'} {p.name}" for p in function.parameters
         )
-        methods.append(f"sequence< sequence< double > > {name.lower()}({', '.join(arguments)});")
+        cell = "any" if function.gives_text else "double"
+        methods.append(f"sequence< sequence< {cell} > > {name.lower()}({', '.join(arguments)});")
     body = "\n".join(methods).replace("_", "")  # IDL reserves underscores
     return f"module org {{ module amoebaxl {{ interface XFunctions {{\n{body}\n}}; }}; }};\n"
 

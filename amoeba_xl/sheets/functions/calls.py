@@ -1,4 +1,4 @@
-"""Finds the calls of the five functions in a formula, and works them out from the book's cells."""
+"""Finds the calls of our functions in a formula, and works them out from the book's cells."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def _argument(text: str, names: Names, sheet: str, spoilt: list[str]) -> Any:
 
 
 def explain(formula: str, names: Names, sheet: str) -> str | None:
-    """Why the formula's call of one of the five fails; None if it has no such call."""
+    """Why the formula's call of one of our functions fails; None if it has no such call."""
     results: dict[str, Any] = {}
     verdict = None
     for name, arguments, text in calls_in(formula):
@@ -80,5 +80,5 @@ def explain(formula: str, names: Names, sheet: str) -> str | None:
             if name in FUNCTIONS:
                 verdict = f"An argument of {name} is itself a calculation. Put that in cells, and press Check again."
         except AmoebaError as error:
-            return " ".join([f"In {name}, {error}", *spoilt[:1]])
+            return " ".join([f"In {name}, {error}", *([] if name == "PREDICT" else spoilt[:1])])
     return verdict

@@ -28,6 +28,13 @@ class Function:
     help: str
     run: Callable[..., Any]
     parameters: tuple[Parameter, ...]
+    gives_text: bool = False  # as well as numbers
+
+
+def _predict(*arguments: Any) -> Array:
+    from .predict import predict  # which reads a whole model, so the other functions start sooner without it
+
+    return predict(*arguments)
 
 
 _FAMILIES = f"{', '.join(FAMILIES)}, or an expression in value and degree"
@@ -93,6 +100,22 @@ FUNCTIONS = {
                 Parameter("kind", f"is one of {', '.join(LOSSES)}. If omitted, quadratic.", optional=True, text=True),
             ),
         ),
+        Function(
+            "PREDICT",
+            "Returns a whole model's answer for each row of a table.",
+            _predict,
+            (
+                Parameter("rows", "is a block of raw rows: under their column names, or the model's inputs in order."),
+                Parameter("model", "is the range that holds a run, such as Model or Run2_Model."),
+                Parameter(
+                    "what",
+                    "is answer, flag, lower, upper, confidence, probabilities, or a label for its probability. "
+                    "If omitted, answer.",
+                    optional=True,
+                ),
+            ),
+            gives_text=True,
+        ),
     )
 }
 
@@ -114,5 +137,5 @@ def call(name: str, arguments: Sequence[Any]) -> Array:
                 raise AmoebaError(f"{parameter.name} must be one cell of text. It {parameter.help}")
             cells = cells[0][0]
         values.append(cells)
-    result = np.asarray(function.run(*values), float)
+    result = np.asarray(function.run(*values), object if function.gives_text else float)
     return result.reshape(len(result) if result.ndim else 1, -1)

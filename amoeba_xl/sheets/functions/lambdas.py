@@ -1,4 +1,4 @@
-"""The five functions as LAMBDA names, for Excel where there is no Python."""
+"""The worksheet functions as LAMBDA names, for Excel where there is no Python."""
 
 from __future__ import annotations
 
@@ -10,12 +10,10 @@ from amoeba_xl.core.model.losses import LOSSES
 from amoeba_xl.sheets.grid.sheet import quoted
 
 from .catalogue import FUNCTIONS
+from .predict_lambda import predict_body, predict_helpers
 
-_NEW = "LAMBDA|LET|SEQUENCE|ISOMITTED|TOROW|TOCOL|DROP|REDUCE|BYROW"
-_LOCALS = (
-    "value|family|headed|curves|by_rows|samples|sums|result|total|place|heat|scores|line|powers|cells|named|actual_|temperature_|"
-    + "|".join(parameter.name for function in FUNCTIONS.values() for parameter in function.parameters)
-)
+_NEW = "LAMBDA|LET|SEQUENCE|ISOMITTED|TOROW|TOCOL|DROP|REDUCE|BYROW|MAKEARRAY|VSTACK|CHOOSECOLS"
+_TEXT_OR_LOCAL = re.compile(r'"(?:[^"]|"")*"|\b([a-z][a-z_0-9]*)\b')
 
 
 def _numbers(*names: str) -> str:
@@ -77,6 +75,7 @@ def _bodies() -> dict[str, str]:
             'IF(AND(named="cross-entropy",OR(MIN(prediction,actual)<0,MAX(prediction,actual)>1)),#NUM!,'
             f"{losses}),#VALUE!))"
         ),
+        "PREDICT": predict_body(),
     }
 
 
@@ -87,17 +86,22 @@ def lambda_names(families: Iterable[Family] = ()) -> dict[str, str]:
     names = {"AMOEBA_COLUMN": f"LAMBDA(value,degree,family,{_switch('family', cases)})"}
     for name, body in _bodies().items():
         parameters = (f"[{p.name}]" if p.optional else p.name for p in FUNCTIONS[name].parameters)
-        # Actual and Temperature are also names in the workbook.
-        names[name] = re.sub(r"\b(actual|temperature)\b", r"\1_", f"LAMBDA({','.join(parameters)},{body})")
-    return names
+        names[name] = f"LAMBDA({','.join(parameters)},{body})"
+    # Functions are in capitals, so a word in small letters is a local name. With _ after it, it cannot clash
+    # with a function such as ROWS, or with a name of the workbook such as Model.
+    return {name: _TEXT_OR_LOCAL.sub(_with_ending, text) for name, text in (names | predict_helpers()).items()}
+
+
+def _with_ending(match: re.Match[str]) -> str:
+    return f"{match[0]}_" if match[1] else match[0]
 
 
 def as_stored(definition: str) -> str:
     """A definition with the prefixes that the file format wants. Any other reference is unchanged."""
 
     def prefixed(match: re.Match[str]) -> str:
-        optional, local, new = match.groups()
+        local, optional, new = match.groups()
         return f"_xlop.{optional}" if optional else f"_xlpm.{local}" if local else f"_xlfn.{new}" if new else match[0]
 
-    pattern = rf'"(?:[^"]|"")*"|\[(\w+)\]|\b({_LOCALS})\b|\b({_NEW})(?=\()'
+    pattern = rf"{_TEXT_OR_LOCAL.pattern}|\[(\w+)\]|\b({_NEW})(?=\()"
     return re.sub(pattern, prefixed, definition) if definition.startswith("LAMBDA(") else definition

@@ -66,6 +66,7 @@ for _name in ("count", "amount", "number", "right", "percent"):
 for _name in ("count", "amount"):
     STYLES[f"working {_name}"] = replace(STYLES["working"], number=STYLES[_name].number)
 STYLES["input date"] = replace(_INPUT, number="yyyy-mm-dd")
+STYLES["input time"] = replace(_INPUT, number=STYLES["time"].number)
 STYLES["input choice"] = replace(_INPUT, number="@")
 STYLES["input text"] = replace(STYLES["input left"], number="@")
 STYLES |= {f"key {name}": replace(style, align="left") for name, style in STYLES.items()}

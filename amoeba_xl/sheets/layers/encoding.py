@@ -1,151 +1,210 @@
-"""A table's encoding: its sheet, its formulas, and raw cells as a model's input."""
+"""A table's encoding on the Weights sheet: its inputs, its features and its lookup table."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from datetime import date
+import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from amoeba_xl.core import Array
 from amoeba_xl.core.functions import describe
-from amoeba_xl.core.layers.encoding import CYCLES, KINDS, Encoding, Feature
+from amoeba_xl.core.layers.encoding import AMOUNTS, DAYS_AFTER, EFFECTS, FEATURE_KINDS, Encoding, Feature, Usual
+from amoeba_xl.core.layers.lookup import Lookup
+from amoeba_xl.core.layers.raw_rows import KINDS, level_key
 from amoeba_xl.core.model.model import Model
-from amoeba_xl.core.model.schema import label_key
-from amoeba_xl.data.cells.dates import serial
-from amoeba_xl.data.cells.values import as_text, readings
+from amoeba_xl.core.model.schema import Input, label_key
+from amoeba_xl.core.tables.features import are_ramps
+from amoeba_xl.data.cells.dates import moment
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.grid.book import Names
 from amoeba_xl.sheets.grid.run_names import RunNames
-from amoeba_xl.sheets.grid.sheet import Area, quoted
+from amoeba_xl.sheets.grid.sheet import Area, down
 from amoeba_xl.sheets.grid.stack import LEFT, Stack
-from amoeba_xl.sheets.grid.styles import amount_style, choice_style
+from amoeba_xl.sheets.grid.styles import choice_style
 
-HEADINGS = ("Input", "Name", "Feature", "Category", "If missing", "Lowest", "Highest")
-LEVEL, FILL, LOW, HIGH = 4, 5, 6, 7  # as INDEX counts them
-NEW, FAR, TEXT = "new category", "far outside the training range", "not a number"
+from .raw_cells import raw_row
+
+HEADINGS = ("Input", "Name", "Feature", "Category", "If missing", "Lowest", "Highest", "Typical")
+OWNER, KIND, LEVEL, FILL, LOW, HIGH, TYPICAL = 1, 3, 4, 5, 6, 7, 8  # as INDEX counts them
+DETAILS = ("Name", "Kind", "Unit", "Missing", "Day first", "Usual from", "Usual to", "Doubt")
+INPUT_KIND, UNIT, CODES, USUAL_LOW, USUAL_HIGH, DOUBT = 2, 3, 4, 6, 7, 8
+BETWEEN_CODES = "; "
+
+
+def _limit(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+def with_typical_row(model: Model) -> Model:
+    """Give a model of format 1 or 2 what a Weights sheet now records. Its typical row is one of blanks."""
+    if (encoding := model.encoding) is None or encoding.typical:
+        return model
+    typical = encoding.forward(raw_row(model, [None] * model.inputs)[None])[0][0]
+    return replace(model, stages=(replace(encoding, typical=tuple(typical.tolist())), *model.stages[1:]))
+
+
+def _put_inputs(stack: Stack, model: Model, encoding: Encoding, run: RunNames) -> None:
+    stack.begin(
+        "Inputs", "A value outside its usual range, or a new category, is flagged. Its doubt widens the interval."
+    )
+    sheet, top, inputs = stack.sheet, stack.row, model.named_inputs
+    header = sheet.put(top, LEFT, [list(DETAILS)], "head")
+    rows = [[each.name, each.kind, each.unit, BETWEEN_CODES.join(each.missing), each.day_first] for each in inputs]
+    sheet.put(top + 1, LEFT, rows, "right")
+    sheet.put(top + 1, LEFT + 5, [[_limit(low), _limit(high), doubt] for low, high, doubt in encoding.usual], "input")
+    sheet.names[run.own("Input_details")] = header.part(1, 0, len(inputs), len(DETAILS))
+    if model.schema.inputs:
+        sheet.names[run.own("Input_names")] = header.part(1, 0, len(inputs))
+    stack.end("input_details", len(inputs))
 
 
 def put_encoding(stack: Stack, model: Model, encoding: Encoding, run: RunNames) -> None:
-    stack.begin("Encoding", "How raw values become layer 1's inputs. A value is held between its limits.")
-    sheet, top = stack.sheet, stack.row
-    rows = []
-    for f in encoding.features:
-        numbers = [f.fill, f.low, f.high][: 0 if f.kind in ("category", "missing") else 1 if f.kind in CYCLES else 3]
-        rows.append([f.input + 1, model.input_names[f.input], f.kind, f.level, *numbers, *[None] * (3 - len(numbers))])
+    _put_inputs(stack, model, encoding, run)
+    stack.begin(
+        "Encoding", "How raw values become layer 1's inputs. A value is held between its limits, if it has any."
+    )
+    sheet, top, names, features = stack.sheet, stack.row, model.input_names, encoding.features
     header = sheet.put(top, LEFT, [list(HEADINGS)], "head")
-    sheet.put(top + 1, LEFT, [row[:3] for row in rows], "right")
-    sheet.put(top + 1, LEFT + 3, [row[3:4] for row in rows], "input choice")
-    sheet.put(top + 1, LEFT + 4, [row[4:] for row in rows], "input")
-    sheet.names[run.own("Encoding")] = header.part(1, 0, len(rows), len(HEADINGS))
-    stack.end("encoding", len(rows))
+    sheet.put(top + 1, LEFT, [[f.input + 1, names[f.input], f.kind] for f in features], "right")
+    sheet.put(top + 1, LEFT + 3, down([f.level for f in features]), "input choice")
+    numbers = [[f.fill, _limit(f.low), _limit(f.high)] if f.kind in AMOUNTS else [None] * 3 for f in features]
+    sheet.put(top + 1, LEFT + 4, [[*row, value] for row, value in zip(numbers, encoding.typical, strict=True)], "input")
+    sheet.names[run.own("Encoding")] = header.part(1, 0, len(features), len(HEADINGS))
+    stack.end("encoding", len(features))
+
+
+def put_lookups(stack: Stack, encoding: Encoding, run: RunNames) -> None:
+    """List the effects of categories and of text. They may be long, so they go under the rest of the model."""
+    if not (lookups := sorted(encoding.lookups.items())):
+        return
+    stack.begin(
+        "Effects", "What each category adds to its input's feature. A text adds each piece in it; _ is a space."
+    )
+    sheet, top, effects = stack.sheet, stack.row, np.vstack([lookup.effects for _, lookup in lookups])
+    titles = ["Input", "Category or piece", *(f"Effect {n + 1}" for n in range(effects.shape[1]))]
+    header = sheet.put(top, LEFT, [titles], "head")
+    sheet.put(top + 1, LEFT, [[i + 1, term] for i, lookup in lookups for term in lookup.terms], "right")
+    sheet.put(top + 1, LEFT + 2, effects, "weight")
+    sheet.names[run.own("Effects")] = header.part(1, 0, len(effects), len(titles))
+    stack.end("effects", len(effects))
+
+
+def _numbers(names: Names, area: Area, cells: list[Any], blanks: tuple[float | None, ...]) -> list[float]:
+    """Return a row's numbers. A blank stands for its entry of `blanks`, where that is not None."""
+    values = [blank if cell is None else cell for cell, blank in zip(cells, blanks, strict=False)]
+    for column, value in enumerate(values):
+        if type(value) not in (int, float):
+            names.numbers(area.part(0, column))  # which names the cell
+    return values  # type: ignore[return-value]
+
+
+def _read_feature(names: Names, area: Area, row: list[Any], before: int) -> Feature:
+    """Read a row of the encoding. `before` is the input of the row above, counted from 1."""
+    owner, _, kind, level = row[:4]
+    starts_input = owner == before + 1 and kind in (*KINDS, *EFFECTS) and kind in FEATURE_KINDS
+    if not (starts_input or (owner == before > 0 and kind in FEATURE_KINDS)):
+        raise AmoebaError(f"{area.place()} is not the next feature of the encoding. Undo the change to that row.")
+    level = "" if level is None else label_key(level)
+    if (kind == "category" and not level) or (kind in (*EFFECTS, DAYS_AFTER) and not level.isdecimal()):
+        raise AmoebaError(f"{area.place(0, 3)} {describe(row[3])}. Put back what was there.")
+    numbers = _numbers(names, area.part(0, 4), row[4:7], (None, -math.inf, math.inf)) if kind in AMOUNTS else []
+    return Feature(int(owner) - 1, kind, level, *numbers)
+
+
+def _read_lookups(names: Names, run: RunNames, encoding: Encoding) -> dict[int, Lookup]:
+    area = names.area(run("Effects"), run.home)
+    effects = names.numbers(area.part(0, 2, area.rows, area.columns - 2), "Enter a number; 0 turns this effect off.")
+    rows: dict[int, dict[str, int]] = {}
+    for n, (owner, term) in enumerate(names.book.read(area.part(0, 0, area.rows, 2))):
+        is_owner = owner in range(1, encoding.inputs + 1) and encoding.of_input(int(owner) - 1)[0].kind in EFFECTS
+        key = level_key(label_key("" if term is None else term))
+        if not is_owner or not key or rows.setdefault(int(owner) - 1, {}).setdefault(key, n) != n:
+            raise AmoebaError(f"{area.place(n)} needs an input's number, and a text that no other row has. Undo that.")
+    if any(int(f.level) not in range(1, effects.shape[1] + 1) for f in encoding.features if f.kind in EFFECTS):
+        raise AmoebaError(f"{area} has lost a column of effects. Undo that change.")
+    terms = [label_key(row[0]) for row in names.book.read(area.column_at(1))]
+    return {i: Lookup(tuple(terms[n] for n in own.values()), effects[list(own.values())]) for i, own in rows.items()}
+
+
+def _details(names: Names, run: RunNames, count: int) -> tuple[Area, list[list[Any]]]:
+    area = names.area(run("Input_details"), run.home)
+    if (area.rows, area.columns) != (count, len(DETAILS)):
+        raise AmoebaError(f"The list of inputs, at {area}, has lost or gained a row or a column. Undo that change.")
+    return area, names.book.read(area)
 
 
 def read_encoding(names: Names, run: RunNames) -> Encoding:
     area, features = names.area(run("Encoding"), run.home), list[Feature]()
-    for i, row in enumerate(names.book.read(area.part(0, 0, area.rows, len(HEADINGS)))):
-        last, kind = features[-1].input + 1 if features else 0, row[2]
-        if not (
-            (row[0] == last + 1 and kind in KINDS) or (row[0] == last > 0 and kind in (*KINDS, *CYCLES, "missing"))
-        ):
-            raise AmoebaError(f"{area.place(i)} is not the next feature of the encoding. Undo the change to that row.")
-        if kind == "category" and row[3] is None:
-            raise AmoebaError(f"{area.place(i, 3)} {describe(None)}. Put the category back.")
-        cells = area.part(i, 4, 1, 0 if kind in ("category", "missing") else 1 if kind in CYCLES else 3)
-        numbers = row[4 : 4 + cells.columns]
-        if not all(type(number) in (int, float) for number in numbers):
-            names.numbers(cells)  # which names the cell
-        features.append(Feature(int(row[0]) - 1, kind, label_key(row[3]) if kind == "category" else "", *numbers))
-    return Encoding(tuple(features))
+    for n, row in enumerate(names.book.read(area.part(0, 0, area.rows, HIGH))):
+        features.append(_read_feature(names, area.part(n, 0), row, features[-1].input + 1 if features else 0))
+    encoding = Encoding(tuple(features), ())
+    if run.own("Input_details") not in names:  # format 1 or 2, which flagged a number at its limits
+        firsts = (encoding.of_input(i)[0] for i in range(encoding.inputs))
+        return replace(encoding, usual=tuple(Usual(f.low, f.high) for f in firsts))
+    listed, rows = _details(names, run, encoding.inputs)
+    blanks = (-math.inf, math.inf, None)
+    return replace(
+        encoding,
+        usual=tuple(Usual(*_numbers(names, listed.part(n, 5), row[5:], blanks)) for n, row in enumerate(rows)),
+        typical=tuple(names.numbers(area.column_at(TYPICAL - 1))[:, 0].tolist()),
+        lookups=_read_lookups(names, run, encoding) if run.own("Effects") in names else {},
+    )
+
+
+def codes_in(cell: Any) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, ("" if cell is None else label_key(cell)).split(";"))))
+
+
+def read_inputs(names: Names, run: RunNames, columns: tuple[str, ...], kinds: tuple[str, ...]) -> tuple[Input, ...]:
+    """Return the inputs of these names and kinds, with how their cells are read."""
+    if not columns or run.own("Input_details") not in names:
+        return tuple(map(Input, columns, kinds))
+    inputs = []
+    for name, kind, (_, _, unit, codes, day_first, *_) in zip(
+        columns, kinds, _details(names, run, len(columns))[1], strict=True
+    ):
+        inputs.append(
+            Input(name, kind, str(unit or ""), codes_in(codes), None if day_first is None else bool(day_first))
+        )
+    return tuple(inputs)
+
+
+def _ramp_name(f: Feature) -> str:
+    def shown(limit: float) -> str:
+        return (
+            str(moment(limit).date())
+            if f.kind == "date" and 0 < limit < 1e6
+            else f"{limit:,.{4 if abs(limit) < 1e3 else 7}g}"
+        )
+
+    if math.isinf(f.low) or math.isinf(f.high):
+        return f"below {shown(f.high)}" if math.isinf(f.low) else f"above {shown(f.low)}"
+    return f"{shown(f.low)} to {shown(f.high)}"
 
 
 def feature_names(model: Model, encoding: Encoding) -> list[str]:
-    names = model.input_names
-    return [
-        names[f.input] + ("" if f.kind in ("number", "date") else f": {f.level or f.kind}") for f in encoding.features
-    ]
+    names, labels = model.input_names, []
+    for f, is_ramp in zip(encoding.features, are_ramps(encoding), strict=True):
+        if f.kind in EFFECTS:
+            what = "effect" if f.level == "1" else f"effect {f.level}"
+        elif f.kind == DAYS_AFTER:
+            what = f"days after {names[int(f.level) - 1]}"
+        else:
+            what = "" if f.kind in ("number", "date") else f.level or f.kind
+        what = f"{what} {_ramp_name(f)}".strip() if is_ramp else what
+        labels.append(f"{names[f.input]}: {what}" if what else names[f.input])
+    return labels
+
+
+def levels_of(encoding: Encoding, i: int) -> list[str]:
+    """Return the categories that an input is known to have."""
+    if i in encoding.lookups and encoding.kinds[i] != "text":
+        return list(encoding.lookups[i].terms)
+    return [feature.level for feature in encoding.of_input(i) if feature.kind == "category"]
 
 
 def input_style(encoding: Encoding, i: int) -> str:
-    features = encoding.of_input(i)
-    if features[0].kind == "date":
-        return "input date"
-    return choice_style(feature.level for feature in features if feature.kind == "category")
-
-
-def answer_style(model: Model) -> str:
-    interval = model.schema.targets[0].interval
-    return amount_style(interval.above - interval.below) if interval else "number"
-
-
-def bound_formulas(model: Model, answer: str) -> list[str]:
-    if (interval := model.schema.targets[0].interval) is None:
-        return []
-    ends = (f"{answer}+INDEX(Interval,{end})" for end in (1, 2))
-    return [end if interval.floor is None else f"MAX({end},Floor)" for end in ends]
-
-
-def _number(cell: str, otherwise: str) -> str:
-    return f'IFERROR(IF({cell}="",{otherwise},1*{cell}),{otherwise})'
-
-
-def feature_formulas(encoding: Encoding, cells: Sequence[str], table: str) -> list[str]:
-    """`cells` hold the raw inputs, and `table` names the encoding's cells."""
-    formulas = []
-    for row, f in enumerate(encoding.features, 1):
-        cell, (level, fill, low, high) = cells[f.input], (f"INDEX({table},{row},{c})" for c in (LEVEL, FILL, LOW, HIGH))
-        if f.kind == "category":
-            formula = f'IFERROR(1*EXACT(LOWER(TRIM({cell}&"")),LOWER(TRIM({level}))),0)'
-            if f in encoding.aliases:
-                formula = f'MAX({formula},IFERROR(1*EXACT(TRIM({cell}&""),1*{level}),0))'
-        elif f.kind == "missing":
-            formula = f'IFERROR(IF({cell}="",1,0*{cell}),1)'
-        elif f.kind in CYCLES:
-            formula = f"IF(COUNT({fill})=1,{CYCLES[f.kind][1].format(_number(cell, fill))},NA())"
-        else:
-            formula = f"IF(COUNT({fill},{low},{high})=3,MIN(MAX({_number(cell, fill)},{low}),{high}),NA())"
-        formulas.append(f"={formula}")
-    return formulas
-
-
-def flag_formulas(encoding: Encoding, cells: Sequence[str], features: Sequence[str]) -> list[str]:
-    """For each input: what is doubtful about it, or nothing. `features` are the cells of its features."""
-    formulas = []
-    for i, cell in enumerate(cells):
-        own = [at for at, f in zip(features, encoding.features, strict=True) if f.input == i]
-        if encoding.of_input(i)[0].kind == "category":
-            doubt = f'IF(SUM({own[0]}:{own[-1]})=0,{quoted(NEW)},"")'
-        else:
-            doubt = f'IF(1*{cell}={own[0]},"",{quoted(FAR)})'
-        formulas.append(f'=IFERROR(IF({cell}="","",{doubt}),{quoted(TEXT)})')
-    return formulas
-
-
-def flags(encoding: Encoding, x: Array) -> list[list[str]]:
-    words = [NEW if kind == "category" else FAR for kind in encoding.kinds]
-    return np.where(encoding.doubts(x), words, "").tolist()
-
-
-def raw_cells(x: Array) -> list[Any]:
-    """Return a raw row as a user would type it."""
-    return [None if value == "" or value != value else value for value in x.tolist()]
-
-
-def raw_row(kinds: Sequence[str], cells: Sequence[Any]) -> Array:
-    """Return typed cells as a raw row, as the formulas take them."""
-
-    def raw(kind: str, cell: Any) -> float | str:
-        if kind == "category":
-            return as_text(cell)
-        return serial(cell) if isinstance(cell, date) else readings(cell)[0]
-
-    return np.array(list(map(raw, kinds, cells)), object if "category" in kinds else float)
-
-
-def read_input(names: Names, model: Model) -> Array:
-    """The cells of Input, as the formulas take them."""
-    area: Area = names.area("Input", "Network")
-    if not model.encoding or area.rows != model.inputs:
-        return names.numbers(area).ravel()
-    return raw_row(model.encoding.kinds, [row[0] for row in names.book.read(area)])
+    if encoding.kinds[i] == "date":
+        return "input time" if any(f.kind == "hour" for f in encoding.of_input(i)) else "input date"
+    return "input text" if encoding.kinds[i] == "text" else choice_style(levels_of(encoding, i))

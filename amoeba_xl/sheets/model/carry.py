@@ -6,11 +6,9 @@ from itertools import islice
 
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.grid.book import Names
-from amoeba_xl.sheets.grid.run_names import RunNames
 from amoeba_xl.sheets.grid.sheet import Block
 
-from .format_1 import is_format_1
-from .models import check_version, models_in, name_of, own_sheets
+from .models import check_version, is_current, models_in, name_of, own_sheets
 from .new_rows import INPUT as NEW_ROWS
 from .reading import foreign_cells, form_of, read_run, run_numbers
 from .runs import read_same_rows
@@ -20,6 +18,8 @@ from .workbook import Record, model_sheets
 
 def _users_cells(names: Names, record: Record) -> list[str]:
     """Name the user's own cells on a model's sheets. On a sheet that is laid out otherwise, they cannot be told."""
+    if not is_current(names):
+        return ["any cells that you added to the sheets of an earlier format, which are now laid out afresh"]
     left, unknown = [], own_sheets(names)
     for sheet in model_sheets(record):
         fixed = {name: area for name, area in sheet.names.items() if name != "Runs"}  # it keeps deleted runs' lines
@@ -31,8 +31,6 @@ def _users_cells(names: Names, record: Record) -> list[str]:
                 ours.append(Block(names.area("Runs"), [], "text"))
             if cells := [cell.place() for cell in islice(foreign_cells(names.book, home, ours), 4)]:
                 left.append(f"your cells {', '.join(cells[:3])}{' and more' if cells[3:] else ''}")
-    if any(is_format_1(names, RunNames(run.number)) for run in record.runs):
-        return [*left, "any cells that you added to the sheets of format 1, which are now laid out afresh"]
     return left + [f"any cells that you added to '{sheet}'" for sheet in sorted(unknown)]
 
 

@@ -7,20 +7,23 @@ from typing import Any
 
 from amoeba_xl.core.functions import describe
 from amoeba_xl.core.layers.encoding import Encoding
-from amoeba_xl.core.model.interval import Interval
 from amoeba_xl.core.model.model import Model
-from amoeba_xl.core.model.run import ColumnUse, Run
-from amoeba_xl.core.model.schema import Input, Schema, Target, label_key, numbered_targets
+from amoeba_xl.core.model.run import ColumnUse, Run, Seen
+from amoeba_xl.core.model.schema import Schema, Target, label_key
 from amoeba_xl.core.training.settings import OPTIONS, show_setting
 from amoeba_xl.core.training.splits import Holdout
+from amoeba_xl.core.training.units import Grouping
 from amoeba_xl.data.cells.errors import CellError
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.grid.book import Fields, Names, tidy
 from amoeba_xl.sheets.grid.run_names import RunNames
 from amoeba_xl.sheets.grid.sheet import down
-from amoeba_xl.sheets.grid.stack import LEFT, Stack
+from amoeba_xl.sheets.grid.stack import Stack
+from amoeba_xl.sheets.layers.encoding import read_inputs
 from amoeba_xl.sheets.layers.stage_table import read_stages, stage_table
 from amoeba_xl.sheets.model import format_1
+
+from .targets import read_label, read_numbers, target_facts
 
 PICTURE = {"height": "Picture height", "width": "Picture width", "channels": "Picture channels"}
 HOLDOUT = {"salt": "Hold-out salt", "test_below": "Test tickets below", "validation_below": "Validation tickets below"}
@@ -36,40 +39,30 @@ def _facts(run: Run) -> dict[str, tuple[str, Any]]:
         "seconds": ("Seconds", run.seconds),
         "data": ("Data", run.source),
         "training_rows": ("Training rows", run.training_rows),
-        "target": ("Target", schema.target),
+        **target_facts(run.model),
     }
     if schema.picture:
         facts |= {key: (label, size) for (key, label), size in zip(PICTURE.items(), schema.picture, strict=True)}
         facts["preparation"] = ("Preparation", schema.preparation)
     facts |= {key: (label, str(getattr(run.model.holdout, key))) for key, label in HOLDOUT.items()}  # every digit
+    copies, group, date = run.model.holdout.grouping
+    facts["copies"] = ("Copies stay together", copies)
+    if run.model.encoding:
+        facts["group"] = ("Input that groups rows", None if group is None else group + 1)
+        facts["date"] = ("Input that dates rows", None if date is None else date + 1)
+        facts |= {"seen_rows": ("Rows of data", run.seen.rows), "seen": ("Their checksum", str(run.seen.digest))}
     return facts | {"baseline": ("Simplest guess's score", run.baseline)}
-
-
-def _put_interval(stack: Stack, model: Model, named: RunNames) -> None:
-    if not (interval := model.schema.targets[0].interval) or len(model.schema.targets) > 1:
-        return
-    stack.begin("90% interval")
-    sheet, top = stack.sheet, stack.row
-    labels = ["Add for its lower end", "Add for its upper end"]
-    sheet.put(top, LEFT, [["Item", "Value"]], "head left")
-    sheet.put(top + 1, LEFT + 1, down(interval[:2]), "input left", named.own("Interval"))
-    if interval.floor is not None:
-        labels.append("Never below")
-        sheet.put(top + 3, LEFT + 1, interval.floor, "input left", named.own("Floor"))
-    sheet.put(top + 1, LEFT, down(labels), "left")
-    stack.end("interval", len(labels))
 
 
 def put_manifest(stack: Stack, run: Run) -> None:
     """Add how the layers fit together, and how they were trained, to the run's Weights sheet."""
     schema, named = run.model.schema, RunNames(run.number)
-    _put_interval(stack, run.model, named)
     stage_header, *stages = stage_table(run.model)
     columns = [[column.name, column.use, column.chosen, column.why] for column in run.columns]
     for title, part, header, rows in (
         ("Stages", "Stages", stage_header, stages),
         ("Labels", "Labels", ["In order"], down(schema.labels)),
-        ("Inputs", "Input_names", ["In order"], down(schema.columns)),
+        ("Inputs", "Input_names", ["In order"], [] if run.model.encoding else down(schema.columns)),
         ("Columns of the data", "Columns", ["Column", "Used as", "Your choice", "Why"], columns),
     ):
         if rows:
@@ -123,31 +116,37 @@ def read_model(names: Names, number: int | None, weights: bool = True) -> Model:
         )
     columns = _read_list(names, run("Input_names"), home, stages[0].inputs) if run.own("Input_names") in names else ()
     kinds = stages[0].kinds if isinstance(stages[0], Encoding) else ("number",) * len(columns)
-    name, outputs = label_key(facts.get("target") or "target"), stages[-1].outputs
     if classifier:
-        targets: tuple[Target, ...] = (Target(name, _read_list(names, run("Labels"), home, outputs)),)
-    elif outputs == 1:
-        targets = (Target(name, (), _read_interval(names, run)),)
+        labels = _read_list(names, run("Labels"), home, stages[-1].outputs)
+        targets: tuple[Target, ...] = (read_label(names, run, facts, labels),)
     else:
-        listed = name.split("; ")
-        targets = tuple(map(Target, listed)) if len(listed) == outputs else numbered_targets(name, outputs)
+        targets = read_numbers(names, run, facts, stages[-1].outputs, stages[0].outputs)
     schema = Schema(
-        tuple(map(Input, map(label_key, columns), kinds)),
+        read_inputs(names, run, tuple(map(label_key, columns)), kinds),
         (height, width, channels) if height else None,
         targets,
         str(facts.get("preparation") or "resize") if height else "",
     )
-    holdout = Holdout(*(_digits(facts, key) for key in HOLDOUT))
+    salt, test_below, validation_below = (_digits(facts, key) for key in HOLDOUT)
+    holdout = Holdout(salt, test_below, validation_below, _read_grouping(facts, kinds))
     temperature = read_temperature(names) if classifier and weights else 1.0
     return Model(stages, schema, temperature, holdout)
 
 
-def _read_interval(names: Names, run: RunNames) -> Interval | None:
-    if run.own("Interval") not in names:
-        return None
-    ends = names.numbers(names.area(run("Interval"))).ravel()
-    floor = names.numbers(names.area(run("Floor")).part(0, 0)).item() if run.own("Floor") in names else None
-    return Interval(float(ends[0]), float(ends[-1]), floor)
+def _read_grouping(facts: Fields, kinds: tuple[str, ...]) -> Grouping:
+    def place(key: str) -> int | None:
+        if facts.get(key) is None:
+            return None
+        if not 0 < (number := facts.whole(key)) <= len(kinds) or kinds[number - 1] != key:
+            raise AmoebaError(f"{facts.cell(key).place()} is not the number of a {key} input. Undo that change.")
+        return number - 1
+
+    return Grouping(bool(facts.get("copies")), place("group"), place("date"))
+
+
+def read_seen(facts: Fields) -> Seen:
+    rows, digest = facts.get("seen_rows"), str(facts.get("seen"))
+    return Seen(int(rows), int(digest)) if type(rows) in (int, float) and digest.isdecimal() else Seen()
 
 
 def _digits(facts: Fields, key: str) -> int:

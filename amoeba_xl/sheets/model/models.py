@@ -16,7 +16,7 @@ from amoeba_xl.sheets.grid.sheet import Area
 
 from .manifest import read_facts
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MARK = "Format_version"  # every model has this name
 TITLE = "Name_of_model"
 MAX_PREFIX = 16  # characters, so that a sheet's name has room for the rest
@@ -33,6 +33,11 @@ def models_in(names: Names) -> list[Names]:
     scopes = [Scope(prefix) for _, prefix in sorted(later)]
     is_removed = later and "#REF!" in names.references.get(MARK.lower(), "")  # by deleting its sheets
     return [names.of(scope) for scope in ([Scope(), *scopes] if MARK in names and not is_removed else scopes)]
+
+
+def is_current(model: Names) -> bool:
+    """Whether a model's own sheets were last drawn by the present format."""
+    return MARK not in model or model.value(MARK) == FORMAT_VERSION
 
 
 def check_version(model: Names) -> None:

@@ -18,26 +18,21 @@ from amoeba_xl.data.cells.addresses import a1
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.grid.sheet import Area, Sheet, down, each_width, quoted
 from amoeba_xl.sheets.grid.styles import ACCENT, INK, choice_style
-from amoeba_xl.sheets.layers.encoding import (
-    answer_style,
-    bound_formulas,
-    feature_formulas,
-    feature_names,
-    flag_formulas,
-    flags,
-    input_style,
-    raw_cells,
-    raw_row,
-)
+from amoeba_xl.sheets.layers.encoding import feature_names, input_style, levels_of
+from amoeba_xl.sheets.layers.feature_formulas import RowFormulas
+from amoeba_xl.sheets.layers.raw_cells import as_cells, flags, raw_row
 from amoeba_xl.sheets.layers.stages import input_names, stage_workings
 from amoeba_xl.sheets.layers.workings import OK, TOP, Flow
+
+from . import why
+from .answer_formulas import answer_place, answer_style, bound_formulas, uses_doubt
 
 FORMS = {
     "native": "Native: works in any Excel or Calc, with nothing installed",
     "addin": "Add-in: PROPAGATE and the rest, from Amoeba XL's add-in",
     "lambda": "LAMBDA: the same functions, stored in this file, for Excel 365",
 }
-INPUT_COLUMN = 4
+INPUT_COLUMN, WHY_COLUMN = 4, 8
 TABLE = TOP + 8  # the heading row of the outputs
 
 
@@ -51,40 +46,51 @@ class Question:
 
 
 def blank_question(model: Model) -> Question:
-    x = raw_row(model.encoding.kinds, [None] * model.inputs) if model.encoding else np.zeros(model.inputs)
+    x = raw_row(model, [None] * model.inputs) if model.encoding else np.zeros(model.inputs)
     return Question(x, (), "cross-entropy" if model.schema.is_classifier else "mse")
 
 
-def _raw_input(sheet: Sheet, model: Model, encoding: Encoding, x: Array) -> Flow:
-    """A table's what-if values, with a flag beside each, and then their features."""
-    names, typed, first = model.input_names, raw_cells(x), INPUT_COLUMN
-    sheet.put(TOP, first, [["Name", "Value", "Flag"]], "head")
-    sheet.put(TOP + 1, first, down(names), "right")
-    for i, (kind, value) in enumerate(zip(encoding.kinds, typed, strict=True)):
-        cell = sheet.put(TOP + 1 + i, first + 1, value, input_style(encoding, i))
-        levels = [feature.level for feature in encoding.of_input(i)]
-        if (
-            kind == "category"
-            and len(listed := ",".join(levels)) < 255
-            and not re.search(r'["=;]', listed)
-            and listed.count(",") < len(levels)
-        ):
+def _put_values(sheet: Sheet, model: Model, encoding: Encoding, x: Array) -> Area:
+    """Write a table's what-if values. A few categories can be picked from a list."""
+    sheet.put(TOP, INPUT_COLUMN, [["Name", "Value", "Flag"]], "head")
+    sheet.put(TOP + 1, INPUT_COLUMN, down(model.input_names), "right")
+    for i, value in enumerate(as_cells(x)):
+        cell, levels = sheet.put(TOP + 1 + i, INPUT_COLUMN + 1, value, input_style(encoding, i)), levels_of(encoding, i)
+        listed = ",".join(levels)
+        if 0 < len(listed) < 255 and not re.search(r'["=;]', listed) and listed.count(",") < len(levels):
             sheet.choices.append((cell, levels))
-    sheet.names["Input"] = Area(sheet.name, TOP + 1, first + 1, len(names))
-    sheet.put(TOP - 2, first + 4, "Encoding", "section")
-    sheet.put(TOP, first + 4, [["Feature", "x"]], "head")
-    sheet.put(TOP + 1, first + 4, down(labels := feature_names(model, encoding)), "index")
-    cells, values = [a1(TOP + 1 + i, first + 1) for i in range(len(names))], encoding.forward(x[None])[0][0]
-    out = sheet.calculate(
-        TOP + 1, first + 5, down(feature_formulas(encoding, cells, "Encoding")), values, name="Features"
-    )
-    doubts = flag_formulas(encoding, cells, [a1(TOP + 1 + i, out.column) for i in range(out.rows)])
-    sheet.calculate(TOP + 1, first + 2, down(doubts), down(flags(encoding, x[None])[0]), "flag", "Flags")
+    sheet.widths += each_width((min(max(map(len, model.input_names)) + 4, 40), 18, 28, 2), INPUT_COLUMN)
+    sheet.names["Input"] = Area(sheet.name, TOP + 1, INPUT_COLUMN + 1, model.inputs)
+    return sheet.names["Input"]
+
+
+def _addresses(column: Area) -> list[str]:
+    return [a1(column.row + n, column.column) for n in range(column.rows)]
+
+
+def _raw_input(sheet: Sheet, model: Model, encoding: Encoding, x: Array) -> Flow:
+    """Write a table's what-if values, with a flag beside each, and then their features and doubts."""
+    row = RowFormulas(model, encoding, _addresses(_put_values(sheet, model, encoding, x)))
+    first, values = WHY_COLUMN + (why.COLUMNS if why.has_why(model) else 0), encoding.forward(x[None])[0][0]
+    sheet.put(TOP - 2, first, "Encoding", "section")
+    sheet.put(TOP, first, [["Feature", "x"]], "head")
+    sheet.put(TOP + 1, first, down(labels := feature_names(model, encoding)), "index")
+    out = sheet.calculate(TOP + 1, first + 1, down(row.features()), values, name="Features")
     formula = f'=IF(COUNT(Features)={out.rows},"{OK}","Encoding: a cell is not a number")'
-    check = sheet.calculate(TOP - 1, first + 4, formula, OK, "note")
-    widths = (min(max(map(len, names)) + 4, 40), 18, 28, 2, min(max(map(len, labels)) + 4, 40), 13, 3)
-    sheet.widths += each_width(widths, first)
-    return Flow(out, "Features", values, out.column + 2, (check,))
+    check = sheet.calculate(TOP - 1, first, formula, OK, "note")
+    sheet.widths += each_width((min(max(map(len, labels)) + 4, 40), 13, 3), first)
+    doubts, next_column = None, first + 3
+    if uses_doubt(model):
+        sheet.put(TOP, next_column, [["Input", "Doubt"]], "head")
+        sheet.put(TOP + 1, next_column, down(model.input_names), "index")
+        formulas, sizes = down(row.doubts(_addresses(out))), encoding.doubts(x[None])[0]
+        doubts = _addresses(sheet.calculate(TOP + 1, next_column + 1, formulas, sizes, name="Input_doubts"))
+        sheet.widths.append((next_column + 2, next_column + 2, 3))
+        next_column += 3
+    formulas = down([f"={row.flag(i, _addresses(out), doubts)}" for i in range(model.inputs)])
+    said = down(flags(model, x[None])[0].tolist())
+    sheet.calculate(TOP + 1, INPUT_COLUMN + 2, formulas, said, "flag", "Flags")
+    return Flow(out, "Features", values, next_column, (check,))
 
 
 def _input(sheet: Sheet, model: Model, x: Array) -> Flow:
@@ -145,42 +151,57 @@ def _classifier(sheet: Sheet, model: Model, question: Question, scores: Flow, fo
     one_hot = np.array([correct is not None and label_key(correct) == label_key(label) for label in labels]) * 1.0
     sheet.array(TABLE + 1, 2, f'=1*EXACT({shown.local}&"",Correct_answer&"")', one_hot, "working label", "Actual")
 
-    answer = "=INDEX(Labels,MATCH(MAX(Output),Output,0))"
-    sheet.calculate(*_item(sheet, 0, "Answer"), answer, labels[p.argmax()], "output", "Answer")
-    sheet.calculate(*_item(sheet, 1, "Confidence"), "=MAX(Output)", p.max(), "output percent")
+    place, said = answer_place(model, "Output", lambda n: f"INDEX(Output,{n})"), model.classes(p[None])[0]
+    sheet.calculate(*_item(sheet, 0, "Answer"), f"=INDEX(Labels,{place})", labels[said], "output", "Answer")
+    sheet.calculate(*_item(sheet, 1, "Confidence"), f"=INDEX(Output,{place})", p[said], "output percent")
+    if cutoff := model.schema.targets[0].cutoff:
+        sheet.calculate(*_item(sheet, 7, "Cut-off, on Weights"), "=Cutoff", cutoff.probability, "percent")
     given = sheet.put(*_item(sheet, 2, "Correct answer"), correct, choice_style(labels), "Correct_answer")
     sheet.choices.append((given, shown))
     _loss(sheet, list(LOSSES), question, p, one_hot if one_hot.any() else np.empty(0), "SUM(Actual)=1", form)
     sheet.put(*_item(sheet, 5, "Temperature"), model.temperature, "input", "Temperature")
 
 
+def _put_intervals(sheet: Sheet, model: Model, x: Array, answers: Array, cells: Area) -> None:
+    top = TABLE if len(answers) == 1 else cells.last_row + 2
+    for i, (target, values) in enumerate(
+        zip(model.schema.targets, model.bounds(x[None], answers[None])[0], strict=True)
+    ):
+        formulas = bound_formulas(model, i, cells.part(i, 0).local, "TRANSPOSE(Features)", "Input_doubts")
+        labels = ("90% interval, from" if len(answers) == 1 else f"{target.name}, 90% from", "to")
+        for row, (label, formula, value) in enumerate(zip(labels, formulas, values, strict=True), top + 2 * i):
+            sheet.put(row, 0, label)
+            sheet.array(row, 1, f"={formula}", value, f"output {answer_style(model, i)}")
+
+
 def _regressor(sheet: Sheet, model: Model, question: Question, y: Flow, form: str) -> None:
-    count, target, style = len(y.values), model.schema.target, f"output {answer_style(model)}"
+    targets, answers = model.schema.targets, model.floored(y.values)
+    count, style = len(targets), f"output {answer_style(model) if len(targets) == 1 else 'amount'}"
     actual = np.array(question.correct if len(question.correct) == count else (), float)
     correct = actual if len(actual) else down([None] * count)
     if count == 1:
-        sheet.put(*_item(sheet, 0, "Target"), target, "right")
+        sheet.put(*_item(sheet, 0, "Target"), targets[0].name, "right")
         output, given = _item(sheet, 1, "Answer"), _item(sheet, 2, "Correct answer")
     else:
         sheet.put(TABLE, 0, [["Target", "Answer", "Correct"]], "head")
-        sheet.put(TABLE + 1, 0, down([each.name for each in model.schema.targets]), "right")
+        sheet.put(TABLE + 1, 0, down([target.name for target in targets]), "right")
         output, given = (TABLE + 1, 1), (TABLE + 1, 2)
-    sheet.names["Answer"] = sheet.array(*output, f"={y.reference}", y.values, style, "Output")
+    formula, lowest = y.reference, "TRANSPOSE(Lowest)"
+    if any(target.lowest is not None for target in targets):
+        formula = f"IF(TRANSPOSE(ISNUMBER(Lowest))*({formula}<{lowest}),{lowest},{formula})"
+    sheet.names["Answer"] = sheet.array(*output, f"={formula}", answers, style, "Output")
     sheet.names["Actual"] = sheet.put(*given, correct, "input", "Correct_answer")
-    if model.has_intervals and count == 1:
-        formulas = bound_formulas(model, "Answer")
-        ends = zip(("90% interval, from", "to"), formulas, model.bounds(y.values[None])[0, 0], strict=True)
-        for line, (label, formula, value) in enumerate(ends, 8):
-            sheet.calculate(*_item(sheet, line, label), f"={formula}", value, style)
+    if model.has_intervals:
+        _put_intervals(sheet, model, question.x, answers, sheet.names["Answer"])
     kinds = [kind for kind in LOSSES if kind != "cross-entropy"]
-    _loss(sheet, kinds, question, y.values, actual, f"COUNT(Actual)={count}", form)
+    _loss(sheet, kinds, question, answers, actual, f"COUNT(Actual)={count}", form)
 
 
 @np.errstate(all="ignore")
 def network_sheet(model: Model, question: Question, form: str) -> Sheet:
     if form not in FORMS:
         raise AmoebaError(f"formulas is {form!r}. Use one of: {', '.join(FORMS)}.")
-    longest = min(max(len(str(text)) for text in model.schema.labels or [model.schema.target]) + 2, 50)
+    longest = min(max(len(str(text)) for text in model.schema.labels or [model.schema.targets[0].name]) + 2, 50)
     widths = (max(18, longest) if model.schema.is_classifier else 18, max(28, longest), 9, 3)
     sheet = Sheet("Network", tab=ACCENT, widths=each_width(widths))
     sheet.heading(
@@ -198,6 +219,9 @@ def network_sheet(model: Model, question: Question, form: str) -> Sheet:
         verdict = f'IF({check.local}<>"{OK}",{check.local},{verdict})'
     sheet.calculate(*_item(sheet, 6, "Check"), f"={verdict}", OK, "check", "Model_check")
     given = sheet.names["Input"]
-    last_row = max(given.last_row, sheet.names["Output"].last_row, TABLE + 1)
-    sheet.printed = Area(sheet.name, 0, 0, last_row + 1, max(given.last_column + 2, 8))
+    shown = [given.part(0, 0, given.rows, given.columns + 1), sheet.names["Output"]]
+    if model.encoding and why.has_why(model):
+        shown.append(why.put_why(sheet, model, model.encoding, question.x, WHY_COLUMN, flow.next_column))
+    last_row = max(TABLE + 1, *(area.last_row for area in shown))
+    sheet.printed = Area(sheet.name, 0, 0, last_row + 1, max(8, *(area.last_column + 1 for area in shown)))
     return sheet

@@ -14,11 +14,11 @@ from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.grid.book import Book, Names, tidy
 from amoeba_xl.sheets.grid.run_names import RunNames, split_name
 from amoeba_xl.sheets.grid.sheet import Area, Block
-from amoeba_xl.sheets.layers.encoding import read_input
-from amoeba_xl.sheets.reports.run import read_report
+from amoeba_xl.sheets.layers.raw_cells import read_input
+from amoeba_xl.sheets.reports.run import read_report, read_scores
 
 from .corrections import read_corrections
-from .manifest import read_columns, read_facts, read_model
+from .manifest import read_columns, read_facts, read_model, read_seen
 from .network import FORMS, Question, blank_question
 from .settings import read_settings, setting_fields
 
@@ -73,6 +73,7 @@ def read_run(names: Names, number: int | None = None) -> Run:
         baseline=baseline if type(baseline) in (int, float) else None,
         columns=read_columns(names, named),
         training_rows=tidy(facts.get("training_rows")),
+        seen=read_seen(facts),
         source=facts.get("data"),
         finished=facts.get("finished"),
         seconds=facts.get("seconds"),
@@ -83,6 +84,13 @@ def read_run(names: Names, number: int | None = None) -> Run:
     if in_use and (question := read_question(names, model)):
         run = replace(run, example=question.x, example_answer=tuple(question.correct))
     return read_report(names, run)
+
+
+def read_scored(names: Names, number: int) -> Run:
+    """Read only what it takes to compare a run with a later one."""
+    model = read_model(names, number)
+    run = Run(model, Settings(), np.empty(0), number=number, seen=read_seen(read_facts(names, number)))
+    return replace(run, scores=read_scores(names, run)) if run.seen.rows else run
 
 
 def read_question(names: Names, model: Model) -> Question | None:

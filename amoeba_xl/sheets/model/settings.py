@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from amoeba_xl.core.model.run import ColumnUse
 from amoeba_xl.core.model.schema import label_key
 from amoeba_xl.core.training.settings import OPTIONS, Settings, parse_settings, show_setting
+from amoeba_xl.data.tables.to_dataset import Choices
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.grid.book import Fields, Names
 from amoeba_xl.sheets.grid.sheet import Area, Sheet, each_width
@@ -28,12 +29,20 @@ class Job:
     teacher: str = ""
     sheet: str = ""
     encoding: str = ""
+    group: str = ""
+    missing: str = ""  # codes, with semicolons between them
     uses: Mapping[str, str] = field(default_factory=dict)  # of those columns for which the user has chosen one
+
+    @property
+    def choices(self) -> Choices:
+        return Choices(self.uses, [code.strip() for code in self.missing.split(";") if code.strip()], self.group)
 
 
 SOURCES = {
     "data": ("Data", "A sheet, table, range or file, or sample-digits. A range that ends in + follows added rows."),
-    "target": ("Target column", "The column to predict; if empty, the last."),
+    "target": ("Target column", "The column to predict; if empty, the last. For several numbers, write A; B."),
+    "group": ("Group", "The column whose rows are held out together, such as a customer; or none."),
+    "missing": ("Missing", "Values that mean missing, such as -999; unknown. With none, no code is looked for."),
     "test": ("Test data", "If empty, a share of the data is held out."),
     "teacher": ("Teacher", "A model workbook, or a table of probabilities, to learn from in place of the labels."),
     "sheet": ("Sheet", "If the data is another workbook, its sheet; if empty, the first that suits."),
@@ -41,7 +50,16 @@ SOURCES = {
 }
 GROUPS = {
     "The few that matter": ("data", "target", "task", "max_parameters", "layers", "activation", "epochs"),
-    "More about the data": ("test", "test_split", "validation_split", "sheet", "encoding", "scaling"),
+    "More about the data": (
+        "group",
+        "missing",
+        "test",
+        "test_split",
+        "validation_split",
+        "sheet",
+        "encoding",
+        "scaling",
+    ),
     "The network": ("degree", "curves", "growth", "normalization"),
     "Pictures": ("convolution", "augmentation"),
     "Learning from a teacher": ("teacher", "softening"),

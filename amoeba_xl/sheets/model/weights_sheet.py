@@ -7,9 +7,12 @@ from amoeba_xl.sheets.grid.run_names import RunNames
 from amoeba_xl.sheets.grid.sheet import Area, Sheet
 from amoeba_xl.sheets.grid.stack import LEFT, Stack
 from amoeba_xl.sheets.grid.styles import PEACH
+from amoeba_xl.sheets.layers.encoding import put_lookups
 from amoeba_xl.sheets.layers.stages import put_stages
 
+from .contents import put_contents
 from .manifest import put_manifest
+from .targets import put_cutoff, put_numbers
 
 TOP = 4
 PRINTED_ROWS, PRINTED_COLUMNS = 45, 16
@@ -24,12 +27,16 @@ def weights_sheet(run: Run) -> Sheet:
         "Each neuron takes z = weights · inputs + bias, then bends it with its own curve.",
     )
     stack = Stack(sheet, TOP)
+    put_cutoff(stack, run.model, named)
     put_stages(stack, run.model, named)
+    put_numbers(stack, run.model, named)
+    if run.model.encoding:
+        put_lookups(stack, run.model.encoding, named)
     put_manifest(stack, run)
+    put_contents(stack, named, TOP, run.model.schema.is_classifier)
     places = ", ".join(f"{title} (row {row + 1:,})" for title, row in stack.contents)
     sheet.put(2, 0, f"Below: {places}.", "note")
     last_column = max(block.area.last_column for block in sheet.blocks)
     sheet.widths = [(0, 0, 16), (LEFT, LEFT, 24), (LEFT + 1, last_column, 11)]
-    sheet.names[named.own("Model")] = Area(sheet.name, TOP, 0, stack.row - TOP - 1, last_column + 1)
     sheet.printed = Area(sheet.name, 0, 0, PRINTED_ROWS, PRINTED_COLUMNS)
     return sheet

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from amoeba_xl.core.model.baselines import SameRows
 from amoeba_xl.core.model.run import Run
@@ -11,6 +11,7 @@ from amoeba_xl.sheets.functions.lambdas import lambda_names
 from amoeba_xl.sheets.grid.run_names import split_name
 from amoeba_xl.sheets.grid.scope import Scope
 from amoeba_xl.sheets.grid.sheet import Sheet, free_title
+from amoeba_xl.sheets.layers.encoding import with_typical_row
 from amoeba_xl.sheets.layers.stages import is_stage_part
 from amoeba_xl.sheets.reports.run import report_sheet
 
@@ -33,6 +34,13 @@ _SHARED_PARTS = (
     "encoding",
     "interval",
     "floor",
+    "input_details",
+    "effects",
+    "lowest",
+    "widths",
+    "spread",
+    "reach",
+    "cutoff",
 )
 
 
@@ -91,7 +99,8 @@ def first_question(run: Run) -> Question:
 
 def model_sheets(record: Record) -> list[Sheet]:
     """Return a model's sheets, with bare titles and names."""
-    run, name = record.run, record.name or usual_name(record.run.model.schema)
+    run, *runs = (replace(each, model=with_typical_row(each.model)) for each in (record.run, *record.runs))
+    name = record.name or usual_name(run.model.schema)
     sheets = [
         start_sheet(name, record.runs, run.number, record.same_rows),
         settings_sheet(record.job, run.columns),
@@ -99,7 +108,7 @@ def model_sheets(record: Record) -> list[Sheet]:
     ]
     if new_rows := new_rows_sheet(run.model):
         sheets.append(new_rows)
-    return [*sheets, *(sheet for each in record.runs for sheet in run_sheets(each))]
+    return [*sheets, *(sheet for each in runs for sheet in run_sheets(each))]
 
 
 def plan_workbook(records: Sequence[Record]) -> Plan:

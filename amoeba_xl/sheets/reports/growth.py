@@ -10,7 +10,7 @@ from amoeba_xl.sheets.grid.sheet import each_width
 from .page import Page
 
 HEADINGS = ("After epoch", "What", "Why", "Hidden layers", "Parameters", "Validation")
-TITLE = "Growth. A score is about twice the loss that an addition could save on each row"
+TITLE = "Growth. Where a score is given, it is about twice the loss that an addition could save on each row"
 
 
 def put_growth(page: Page, run: Run) -> None:

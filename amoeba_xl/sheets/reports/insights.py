@@ -14,7 +14,7 @@ from amoeba_xl.sheets.grid.styles import STYLES
 from .page import HALF, Page
 
 EFFECTS = tuple(f"Effect_{n}" for n in range(1, 7))
-KEYS = ("Rivals", "Importance", "Fit", "Calibration", *EFFECTS)
+KEYS = ("Rivals", "Importance", "Fit", "Calibration", "Cutoffs", "Gains", "Surprises", *EFFECTS)
 MOST_SHOWN = 8  # inputs, in the printed list of those that matter
 
 
@@ -27,13 +27,47 @@ def put_rivals_and_importance(page: Page, run: Run) -> None:
         return
     rivals, importance = run.tables["Rivals"], run.tables["Importance"]
     shown = importance[: MOST_SHOWN + 1]
-    top = page.make_room(max(len(rivals), len(shown)) + 2)
+    is_wide = len(rivals[0]) > HALF - 1  # with many targets
+    top = page.make_room(len(rivals) + 2 if is_wide else max(len(rivals), len(shown)) + 2)
     style = "percent" if run.model.schema.is_classifier else "number"
     page.sheet.names[_name(run, "Rivals")] = page.table(top, 0, "Against simpler models", rivals, ("right", style))
     title = "What matters: the error that shuffling an input adds"
-    area = page.table(top, HALF, title, shown, ("right", "percent"))
+    area = page.table(page.make_room(len(shown) + 2) if is_wide else top, HALF, title, shown, ("right", "percent"))
     page.sheet.bars.append(area.part(1, 1, area.rows - 1))
     page.numbers("Every input", importance, ("right", "percent"), _name(run, "Importance"))
+
+
+def put_cutoffs(page: Page, run: Run) -> None:
+    """Show a few cut-offs around the one that was chosen, and list them all on the right."""
+    if (cutoff := run.model.schema.targets[0].cutoff) is None or (table := run.tables.get("Cutoffs")) is None:
+        return
+    header, *rows = table
+    styles = ("percent", "count", "count", "count", "share")
+    page.numbers("Every cut-off", table, styles, _name(run, "Cutoffs"))
+    chosen = min(range(len(rows)), key=lambda n: abs(rows[n][0] - cutoff.probability))
+    shown = [row for n, row in enumerate(rows) if n - chosen in (-6, -3, 0, 3, 6)]
+    label = run.model.schema.labels[cutoff.label]
+    title = f'Cut-offs for "{label}". It began as {rows[chosen][0] * 100:g}%: change it on the Weights sheet'
+    page.table(page.make_room(len(shown) + 3), 0, title, [header, *shown], styles)
+
+
+def put_gains(page: Page, run: Run) -> None:
+    if (cutoff := run.model.schema.targets[0].cutoff) and (table := run.tables.get("Gains")):
+        area = page.numbers("Gains", table, ("share",), _name(run, "Gains"))
+        found = f"Share of {run.model.schema.labels[cutoff.label]} found"
+        series = [area.column_at(1), area.column_at(2)]
+        page.chart("Gains", str(table[0][0]), found, area.column_at(0), series, x_format="0%", x_span=(0, 1))
+
+
+def put_surprises(page: Page, run: Run) -> None:
+    if table := run.tables.get("Surprises"):
+        styles = (
+            ("right", "right", "right", "percent")
+            if run.model.schema.is_classifier
+            else ("right", "number", "number", "right")
+        )
+        title = "The most surprising rows: check them for mistakes"
+        page.sheet.names[_name(run, "Surprises")] = page.table(page.make_room(len(table) + 2), 0, title, table, styles)
 
 
 def put_fit(page: Page, run: Run) -> None:
@@ -50,7 +84,7 @@ def put_fit(page: Page, run: Run) -> None:
 def put_effects(page: Page, run: Run) -> None:
     schema = run.model.schema
     kinds = dict(zip(run.model.input_names, schema.kinds, strict=False))
-    measure = "Mean probability" if schema.is_classifier else f"Mean {schema.target}"
+    measure = "Mean probability" if schema.is_classifier else f"Mean {schema.targets[0].name}"
     for key in (key for key in EFFECTS if key in run.tables):
         name = str(run.tables[key][0][0])
         kind = kinds.get(name, "number")

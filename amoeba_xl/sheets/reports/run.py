@@ -16,7 +16,15 @@ from amoeba_xl.sheets.grid.styles import ACCENT, HEAT
 
 from .curves import put_curves
 from .growth import put_growth, read_growth
-from .insights import put_effects, put_fit, put_rivals_and_importance, read_tables
+from .insights import (
+    put_cutoffs,
+    put_effects,
+    put_fit,
+    put_gains,
+    put_rivals_and_importance,
+    put_surprises,
+    read_tables,
+)
 from .page import COLUMNS, NUMBERS_TOP, Page
 from .wording import how_good, how_large
 
@@ -27,7 +35,13 @@ MEASURES = {
     "mae": ("MAE", "number"),
     "r2": ("R²", "number"),
 }
-PARTS = {"training": "Training", "validation": "Validation", "test": "Test"}
+PARTS = {
+    "training": "Training",
+    "validation": "Validation",
+    "cross-validation": "Cross-validation",
+    "latest": "Latest dates",
+    "test": "Test",
+}
 HISTORY = ("Epoch", "Training", "Validation", "L1 term", "L2 term", "Last rate")
 LINE = 140  # characters that fit across the printed part
 
@@ -56,7 +70,7 @@ def _put_confusion(page: Page, run: Run) -> None:
         top, left = page.make_room(len(labels) + 3), 0
     else:
         top, left = NUMBERS_TOP, page.take_columns(len(labels) + 1)
-    sheet.put(top, left, f"Confusion matrix of the {run.headline[0]} rows", "section")
+    sheet.put(top, left, "Confusion matrix of the held-out rows", "section")
     sheet.put(top + 1, left, [["Actual ↓ said →", *labels]], "head")
     sheet.put(top + 2, left, down(labels), "head")
     sheet.shades.append((sheet.put(top + 2, left + 1, counts, "tally", RunNames(run.number).own("Confusion")), HEAT))
@@ -79,15 +93,17 @@ def report_sheet(run: Run) -> Sheet:
     sheet = Sheet(named.title("Report"), tab=ACCENT)
     subject = "" if run.model.schema.picture else f": {run.model.schema.target}"
     sheet.put(0, 0, named.title("report") + subject, "title", named.own("Report"))
-    sheet.put(1, 0, down([how_good(run), how_large(run)]))
-    top = 4
+    top = sheet.put(1, 0, down([*textwrap.wrap(how_good(run), LINE), how_large(run)])).last_row + 2
     if lines := [line for note in run.notes for line in textwrap.wrap(note, LINE)]:
-        top = sheet.put(3, 0, down(lines), "note", named.own("Notes")).last_row + 2
+        top = sheet.put(top - 1, 0, down(lines), "note", named.own("Notes")).last_row + 2
     page = Page(sheet, top)
     for put in (
         _put_scores,
         put_rivals_and_importance,
         _put_confusion,
+        put_cutoffs,
+        put_surprises,
+        put_gains,
         put_fit,
         put_effects,
         _put_history,
@@ -102,7 +118,7 @@ def _are_numbers(cells: list[Any]) -> bool:
     return all(type(cell) in (int, float) for cell in cells)
 
 
-def _read_scores(names: Names, run: Run) -> dict[str, Score]:
+def read_scores(names: Names, run: Run) -> dict[str, Score]:
     named, keys = RunNames(run.number), _measures(run)
     rows = names.rows_if_sound(named.own("Scores"))[1:]
     parts = names.rows_if_sound(named.own("Scores_keys"))[1:] or rows  # format 1 had only the labels
@@ -124,7 +140,7 @@ def read_report(names: Names, run: Run) -> Run:
         for row in rows("History")[1:]
         if len(row) == len(HISTORY) and _are_numbers([*row[:2], row[2] or 0, *row[3:]])
     )
-    scores = _read_scores(names, run)
+    scores = read_scores(names, run)
     run = replace(run, history=history, scores=scores, notes=tuple(str(row[0]) for row in rows("Notes") if row[0]))
     counts, size = rows("Confusion"), len(run.model.schema.labels)
     if run.headline and size and np.shape(counts) == (size, size) and all(map(_are_numbers, counts)):

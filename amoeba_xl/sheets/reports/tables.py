@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from datetime import date
 from typing import Any
 
+from amoeba_xl.data.cells.dates import serial
 from amoeba_xl.data.datasets.dataset import Dataset
 from amoeba_xl.data.pictures.pixel_columns import pixel_names
 from amoeba_xl.sheets.grid.sheet import Area, Sheet, down
@@ -19,7 +21,11 @@ def table_sheet(name: str, table: list[list[Any]]) -> Sheet:
     for column, title in enumerate(header):
         cells = [[row[column]] for row in rows]
         fractions = any(isinstance(cell, float) and not cell.is_integer() for (cell,) in cells)
-        sheet.put(1, column, cells, "number" if fractions else "right")
+        style = "number" if fractions else "right"
+        if dates := [serial(cell) for (cell,) in cells if isinstance(cell, date)]:
+            cells = [[serial(cell) if isinstance(cell, date) else cell] for (cell,) in cells]
+            style = "time" if any(day % 1 for day in dates) else "date"
+        sheet.put(1, column, cells, style)
         longest = max(len(cell) for cell in (title, *(cell for (cell,) in cells)) if isinstance(cell, str))
         sheet.widths.append((column, column, min(max(longest + 3, 12), 60)))
     if len(header) <= PRINTED_COLUMNS:

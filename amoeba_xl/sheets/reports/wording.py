@@ -7,14 +7,11 @@ from typing import assert_never
 
 import numpy as np
 
-from amoeba_xl.core.model.findings import (
-    BeatsBaselineAndLine,
-    Finding,
-    GivesTargetAway,
-    NoBetterThanBaseline,
-    NoBetterThanLine,
-)
-from amoeba_xl.core.model.run import Run
+from amoeba_xl.core.model import findings
+from amoeba_xl.core.model.model import Model
+from amoeba_xl.core.model.run import Run, Score
+
+ROWS = {"cross-validation": "{:,} rows by cross-validation", "latest": "{:,} later rows that it had not seen"}
 
 
 def _amount(value: float) -> str:
@@ -24,40 +21,90 @@ def _amount(value: float) -> str:
     return np.format_float_positional(value, precision=3, fractional=False, trim="-")
 
 
+def rare_label_counts(model: Model, score: Score) -> tuple[int, int, int] | None:
+    """Return how many rows of the label with the cut-off were caught and missed, and the false alarms."""
+    if (cutoff := model.schema.targets[0].cutoff) is None or score.confusion is None:
+        return None
+    own, other = cutoff.label, 1 - cutoff.label
+    return int(score.confusion[own, own]), int(score.confusion[own, other]), int(score.confusion[other, own])
+
+
+def _of_labels(run: Run, score: Score, rows: str) -> str:
+    cutoff, counts = run.model.schema.targets[0].cutoff, rare_label_counts(run.model, score)
+    if cutoff and cutoff.is_rare and counts:
+        caught, missed, alarms = counts
+        label, false = run.model.schema.labels[cutoff.label], f"{alarms:,} false alarm{'s' * (alarms != 1)}"
+        result = f'On {rows}, it catches {caught:,} of the {caught + missed:,} that are "{label}", with {false}.'
+        result += f" That is {score.measures['accuracy']:.1%} right."
+    else:
+        result = f"It gets {score.measures['accuracy']:.1%} right, of {rows}."
+    return result if run.baseline is None else f"{result} Always giving the commonest answer gets {run.baseline:.1%}."
+
+
+def _of_numbers(run: Run, score: Score, rows: str) -> str:
+    if len(rivals := run.tables.get("Rivals", [])) == 4 and len(rivals[0]) > 2:
+        names = [target.name for target in run.model.schema.targets]
+        errors = zip(names, rivals[3][1:], rivals[1][1:], strict=False)
+        each = ", ".join(f"{_amount(ours)} for {name} (the average: {_amount(usual)})" for name, ours, usual in errors)
+        return f"On {rows}, it is typically off by {each}."
+    result = f"It is typically off by {_amount(score.measures['rmse'])} (RMSE), on {rows}."
+    return (
+        result if run.baseline is None else f"{result} Always guessing the average is off by {_amount(run.baseline)}."
+    )
+
+
 def how_good(run: Run) -> str:
     """Say how the run scored, beside the simplest guess."""
     if run.headline is None:
-        return "It has not been scored."
+        return "No rows were held out, so how it does on new rows is not known."
     part, score = run.headline
-    rows = f"{score.rows:,} rows that it {'trained' if part == 'training' else 'did not train'} on"
-    if run.model.schema.is_classifier:
-        result = f"It gets {score.measures['accuracy']:.1%} right, of {rows}."
-        if run.baseline is None:
-            return result
-        return f"{result} Always giving the commonest answer gets {run.baseline:.1%}."
-    result = f"It is typically off by {_amount(score.measures['rmse'])} (RMSE), on {rows}."
-    if run.baseline is None:
-        return result
-    return f"{result} Always guessing the average is off by {_amount(run.baseline)}."
+    rows = ROWS.get(part, "{:,} rows that it did not train on").format(score.rows)
+    return (_of_labels if run.model.schema.is_classifier else _of_numbers)(run, score, rows)
 
 
 def how_large(run: Run) -> str:
     return f"The network's shape is {run.model.shape}, with {run.model.parameters:,} parameters."
 
 
-def _sentence(finding: Finding, run: Run) -> str:
+def _sum(terms: tuple[tuple[str, float], ...]) -> str:
+    def term(name: str, weight: float) -> str:
+        return f'{"-" if weight < 0 else "+"} {"" if abs(weight) == 1 else f"{_amount(abs(weight))} × "}"{name}"'
+
+    return " ".join(term(*each) for each in sorted(terms, key=lambda each: each[1] < 0)).removeprefix("+ ")
+
+
+def _sentence(finding: findings.Finding, run: Run) -> str:
     baseline = "the commonest label" if run.model.schema.is_classifier else "the mean"
+    if (cutoff := run.model.schema.targets[0].cutoff) and cutoff.is_rare:
+        baseline = f'chance at finding "{run.model.schema.labels[cutoff.label]}"'
+    overrule = "To hold rows out in another way, set Group."
     match finding:
-        case GivesTargetAway(column):
+        case findings.GivesTargetAway(column):
             return f'"{column}" alone gives the target away. If it is not known in advance, leave it out.'
-        case NoBetterThanBaseline():
-            return f"On the held-out rows, this network is no better than {baseline}."
-        case NoBetterThanLine(is_one):
-            if is_one:
-                return "Hidden layers were no better than a linear model, so this network is one."
-            return "On the held-out rows, this network is no better than a linear model."
-        case BeatsBaselineAndLine():
-            return f"On the held-out rows, this network beats {baseline} and a linear model."
+        case findings.BlanksGiveTargetAway(column):
+            return (
+                f'Whether "{column}" is filled in gives the target away. If it is not known in advance, leave it out.'
+            )
+        case findings.SumGivesTargetAway(terms):
+            return f"{_sum(terms)} gives the target away. If those are not known in advance, leave them out."
+        case findings.CopiesHeldTogether(copies):
+            return f"Repeated rows were held out together: {copies:,} have the same inputs as an earlier one."
+        case findings.GroupsHeldTogether(column):
+            return f'Rows of the same "{column}" were held out together, so the score is for new ones. {overrule}'
+        case findings.ScoredOnKnownLevels(column):
+            return f'The score is for more rows of a known "{column}". To score it on new ones, set Group to that.'
+        case findings.TestedOnLatest(column):
+            return f'It was tested on the latest dates in "{column}", having learned from earlier ones. {overrule}'
+        case findings.NoBetterThanBaseline():
+            return f"On the held-out rows, this network is no better than {baseline}, beyond what luck would give."
+        case findings.BeatsBaseline(is_line=True):
+            return f"It beats {baseline}. Hidden layers were no better than a linear model, so this network is one."
+        case findings.BeatsBaseline():
+            if finding.beats_line:
+                return f"On the held-out rows, this network beats {baseline} and a linear model."
+            return (
+                f"On the held-out rows, this network beats {baseline}, but is not clearly better than a linear model."
+            )
     assert_never(finding)
 
 
