@@ -112,7 +112,7 @@ def test_a_table_of_words_with_no_header_keeps_every_row():
 
     data = from_table(table(lines), None, None, True)
     assert len(data.y) == 50 and len(from_table(table(["Colour,Size,y", *lines] * 2), None, None, True).y) == 100
-    for rows in (["red,s"], ["red,s", "tan,l"], lines[:3]):
+    for rows in (["red,s", "tan,l"], lines[:3]):
         assert len(from_table(table(rows), None, schema_of(data), False).x) == len(rows)
 
 

@@ -56,7 +56,7 @@ def case(request, books, cli, tmp_path):
 
 
 def same(expected):
-    return pytest.approx(list(expected), rel=1e-9, abs=1e-9)
+    return [each if isinstance(each, str) else pytest.approx(each, rel=1e-9, abs=1e-9) for each in expected]
 
 
 def test_the_model_has_every_kind_of_feature(books):

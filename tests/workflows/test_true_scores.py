@@ -60,15 +60,12 @@ def test_group_names_the_column_to_hold_out_by(analyst):
     assert alone["rmse"] < 1 and "set Group to that" in alone["notes"] and 6 < grouped["rmse"] < 14
 
 
-def test_dated_rows_are_scored_on_later_dates():
-    frame = pytest.importorskip("pandas").DataFrame
-    ratios = []
-    for seed in range(5):
-        walk, when = 100 + np.random.default_rng(seed).normal(size=300).cumsum(), frame({"Day": days(range(300))})
-        model = AmoebaRegressor().fit(when[:255], walk[:255])
-        part, score = model.run_.headline
-        ratios.append(np.sqrt(np.mean((model.predict(when[255:]) - walk[255:]) ** 2)) / score.measures["rmse"])
-    assert part == "latest" and 0.5 < np.median(ratios) < 1.6
+def test_dated_rows_are_scored_on_later_dates(analyst):
+    """Over the 45 steps that are tried, a random walk strays by the root of 23 from its last value. At random, by 1."""
+    walks = 100 + np.random.default_rng(0).normal(size=(3, 300)).cumsum(axis=1)
+    results = [analyst.train({"Day": days(range(300)), "y": walk.round(2)}) for walk in walks]
+    assert all(result["scored_on"] == "latest" and "latest dates" in result["notes"] for result in results)
+    assert 0.6 < np.sqrt(np.mean([result["rmse"] ** 2 for result in results]) / 23) < 1.7
 
 
 @pytest.mark.parametrize("flags", [(), ("--layers", 40)])

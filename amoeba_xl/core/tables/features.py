@@ -17,7 +17,7 @@ from amoeba_xl.core.layers.rounding import to_15_digits
 from amoeba_xl.core.layers.stage import run_stages
 
 from .effects import fit_effects
-from .ridge import ridge_path, standardised
+from .ridge import standardised
 from .terms import fit_terms
 
 FEW_LEVELS = 30  # up to here, each category has a feature of its own
@@ -138,13 +138,9 @@ def effect_goals(goals: Array, is_classifier: bool) -> Array:
 
 def _smoother(features: Array) -> Callable[[Array], Array]:
     """Return a function that gives the part of some goals that a linear model of the features explains."""
-    x = standardised(features)
-
-    def explained(goals: Array) -> Array:
-        weights, intercept = ridge_path(x[:: 1 + len(x) // SAMPLE], goals[:: 1 + len(x) // SAMPLE], [10])[0]
-        return x @ weights + intercept
-
-    return explained
+    x, step = standardised(features), 1 + len(features) // SAMPLE
+    solver = np.linalg.solve(x[::step].T @ x[::step] + 10 * np.eye(x.shape[1]), x[::step].T)
+    return lambda goals: x @ (solver @ goals[::step]) + goals.mean(axis=0)
 
 
 def learn_effects(encoding: Encoding, x: Array, goals: Array, folds: Array) -> Encoded:
@@ -153,17 +149,17 @@ def learn_effects(encoding: Encoding, x: Array, goals: Array, folds: Array) -> E
     features, lookups, usual = run_stages([encoding], x), {}, list(encoding.usual)
     is_effect = np.array([f.kind in EFFECTS for f in encoding.features])
     wanted = [i for i in np.unique(encoding.owners[is_effect]).tolist() if encoding.kinds[i] != "group"]
-    explained = _smoother(features[:, ~np.isin(encoding.owners, wanted) | is_effect]) if wanted else np.zeros_like
-    for i in wanted:
+    # Each is learned from what the others leave unexplained. On a small table, that is worth a second round.
+    for i in wanted * (2 if len(wanted) > 1 and len(x) < 4000 else 1):
+        explained = _smoother(features[:, encoding.owners != i])
         if encoding.kinds[i] == "text":
             found = fit_terms(x[:, i], goals - explained(goals), folds)
         else:
             found = fit_effects(x[:, i], goals, explained, folds)
             # A new category is as doubtful as the categories matter.
             usual[i] = Usual(doubt=round(FIRST_DOUBT * min(float(found[0].effects.std()), 1), 3) if found else 0)
-        if found:
-            lookups[i], features[:, is_effect & (encoding.owners == i)] = found
-    encoding = replace(encoding, lookups=lookups, usual=tuple(usual))
+        lookups[i], features[:, is_effect & (encoding.owners == i)] = found or (None, 0)
+    encoding = replace(encoding, lookups={i: found for i, found in lookups.items() if found}, usual=tuple(usual))
     return Encoded(with_typical_row(encoding, x), features)
 
 

@@ -102,7 +102,8 @@ def _surprises(model: Model, x: Array, actual: Array, unseen: Unseen) -> Table:
     for n in np.argsort(-relative.max(axis=1), kind="stable")[:SURPRISES]:
         i = relative[n].argmax()
         lines.append([int(unseen.rows[n]), float(actual[n, i]), float(output[n, i]), model.schema.targets[i].name])
-    return [["Row", "Actual", "Predicted", "Target"], *lines]
+    width = 4 if len(model.schema.targets) > 1 else 3
+    return [line[:width] for line in (["Row", "Actual", "Predicted", "Target"], *lines)]
 
 
 def insights(model: Model, encoding: Encoding, x: Array, targets: Array, unseen: Unseen) -> dict[str, Table]:

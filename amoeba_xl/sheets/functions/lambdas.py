@@ -10,9 +10,9 @@ from amoeba_xl.core.model.losses import LOSSES
 from amoeba_xl.sheets.grid.sheet import quoted
 
 from .catalogue import FUNCTIONS
-from .predict_lambda import predict_body, predict_helpers
+from .predict_lambda import BODY, predict_helpers
 
-_NEW = "LAMBDA|LET|SEQUENCE|ISOMITTED|TOROW|TOCOL|DROP|REDUCE|BYROW|MAKEARRAY|VSTACK|CHOOSECOLS"
+_NEW = "LAMBDA|LET|SEQUENCE|ISOMITTED|TOROW|TOCOL|DROP|REDUCE|BYROW|MAKEARRAY|VSTACK|CHOOSECOLS|TAKE|MAP"
 _TEXT_OR_LOCAL = re.compile(r'"(?:[^"]|"")*"|\b([a-z][a-z_0-9]*)\b')
 
 
@@ -75,7 +75,7 @@ def _bodies() -> dict[str, str]:
             'IF(AND(named="cross-entropy",OR(MIN(prediction,actual)<0,MAX(prediction,actual)>1)),#NUM!,'
             f"{losses}),#VALUE!))"
         ),
-        "PREDICT": predict_body(),
+        "PREDICT": BODY,
     }
 
 

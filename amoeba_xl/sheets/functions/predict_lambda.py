@@ -10,6 +10,8 @@ from amoeba_xl.sheets.layers import feature_formulas as formulas
 from amoeba_xl.sheets.model.answer_formulas import spread_factor, width_factor
 from amoeba_xl.sheets.model.contents import KEY, TEMPERATURE
 
+BODY = 'AMOEBA_ANSWERS(rows,IF(model="","",model),IF(ISOMITTED(what),"answer",LOWER(TRIM(what&""))))'
+
 
 def _let(result: str, **steps: str) -> str:
     return f"LET({','.join(f'{name},{value}' for name, value in steps.items())},{result})"
@@ -56,7 +58,11 @@ def _feature() -> str:
         high=f"INDEX(encoding,over,{columns.HIGH})",
         raised="IF(ISNUMBER(low),MAX(turned,low),turned)",
     )
-    of_text, of_category = (formulas.effect(cell, "effects", "owner", "level", codes, each) for each in (True, False))
+    pieces = f"MAP(INDEX(effects,0,2),LAMBDA(piece,{formulas.stands_in('piece', cell)}))"
+    of_text, of_category = (
+        formulas.effect(cell, "effects", "owner", "level", codes, found)
+        for found in (pieces, formulas.equals("INDEX(effects,0,2)", cell))
+    )
     with_alias, plain = (formulas.is_category(cell, "level", has_alias) for has_alias in (True, False))
     cases = {
         'kind="category"': f'IF(LEFT(level,1)="0",{with_alias},{plain})',
@@ -91,22 +97,24 @@ def _flag() -> str:
     return formulas.without_first_lead(f'REDUCE("",SEQUENCE(ROWS(details)),LAMBDA(total,owner,total&{said}))')
 
 
-def _floored(value: str, part: str) -> str:
-    return _let(
-        "IF(ISNUMBER(least),MAX(free,least),free)", free=value, least=f'IF({_has(part)},INDEX({_part(part)},1,over),"")'
-    )
+def _optional(*names: str) -> dict[str, str]:
+    """Return steps that take parts which a run may lack, under their names in small letters."""
+    return {name.lower(): f'IF({_has(name)},{_part(name)},"")' for name in names}
+
+
+def _floored(value: str, limits: str) -> str:
+    return _let("IF(ISNUMBER(least),MAX(free,least),free)", free=value, least=f'IFERROR(INDEX({limits},1,over),"")')
 
 
 def _bound() -> str:
     """Return the end `side` of the interval for the row `down` and the target `over`."""
-    looked_up = _let(width_factor("centre", "widths", "over", "side"), widths=_part("Widths"))
     weighted = "SUMPRODUCT(TRANSPOSE(INDEX(DROP(spread,-1),0,over))*INDEX(features,down,0))"
     return _let(
-        _floored(f"centre+INDEX({_part('Interval')},side,over)*by_answer*by_inputs+(2*side-3)*by_doubt", "Floor"),
+        _floored("centre+INDEX(interval,side,over)*by_answer*by_inputs+(2*side-3)*by_doubt", "floor"),
         centre="INDEX(answers,down,over)",
-        by_answer=f"IF({_has('Widths')},{looked_up},1)",
-        by_inputs=f"IF({_has('Spread')},{_let(spread_factor(weighted, 'spread', 'over'), spread=_part('Spread'))},1)",
-        by_doubt=f"IF({_has('Reach')},MAX(INDEX(doubts,down,0))*INDEX({_part('Reach')},1,over),0)",
+        by_answer=f"IF(has_widths,{width_factor('centre', 'widths', 'over', 'side')},1)",
+        by_inputs=f"IF(has_spread,{spread_factor(weighted, 'spread', 'over')},1)",
+        by_doubt="IFERROR(MAX(INDEX(doubts,down,0))*INDEX(reach,1,over),0)",
     )
 
 
@@ -121,13 +129,16 @@ def _of_numbers() -> str:
         _grid("ROWS(scores)", "COLUMNS(scores)", _bound()),
         side='IF(asked="lower",1,2)',
         doubts="AMOEBA_DOUBTS(body,places,model,features)",
+        **_optional("Interval", "Floor", "Widths", "Spread", "Reach"),
+        has_widths=_has("Widths"),
+        has_spread=_has("Spread"),
     )
     cases = {
         'asked="answer"': f'VSTACK("Predicted "&{names},answers)',
         f'AND({_has("Interval")},OR(asked="lower",asked="upper"))': f'VSTACK(PROPER(asked)&" "&{names},{bounds})',
     }
-    answers = _grid("ROWS(scores)", "COLUMNS(scores)", _floored("INDEX(scores,down,over)", "Lowest"))
-    return _let(_first_true(cases, "#VALUE!"), answers=answers)
+    answers = _grid("ROWS(scores)", "COLUMNS(scores)", _floored("INDEX(scores,down,over)", "lowest"))
+    return _let(_first_true(cases, "#VALUE!"), **_optional("Lowest"), answers=answers)
 
 
 def _fact(key: str) -> str:
@@ -164,11 +175,47 @@ def _of_labels() -> str:
     )
 
 
+def _answers() -> str:
+    """Return the whole result for `rows`. Blanks in `model` are empty text, since an array would turn them to 0."""
+
+    def found_in(listed: str) -> str:
+        return _grid("inputs", "1", f"IFERROR(MATCH(INDEX(names,down,1),{listed},0),0)")
+
+    original = _let(
+        f"IF(AND(MIN(known)>0,MAX(known)<=COLUMNS(rows),COLUMNS(rows)<=ROWS({_part('Columns')})),known,0)",
+        known=found_in(f"INDEX({_part('Columns')},0,1)"),
+    )
+    results = (
+        'IF(asked="flag",VSTACK("Flag",AMOEBA_FLAGS(body,places,model,features)),'
+        f"IF({_has('Labels')},AMOEBA_LABELS(model,scores,asked),"
+        "AMOEBA_NUMBERS(body,places,model,features,scores,asked)))"
+    )
+    is_empty = "SUMPRODUCT(1*IFERROR(LEN(INDEX(rows,down,0))>0,TRUE))=0"
+    answered = _let(
+        _grid("ROWS(rows)", "COLUMNS(results)", f'IF({is_empty},"",INDEX(results,down+1-headed,over))'),
+        body='TAKE(IF(rows="","",rows),headed-ROWS(rows))',
+        features=f"IF({_has('Encoding')},AMOEBA_FEATURES(body,places,model),"
+        f"{_grid('ROWS(body)', 'inputs', '1*' + _cell('down', 'over'))})",
+        scores="AMOEBA_SCORES(features,model)",
+        results=results,
+    )
+    size = [f'INDEX(model,MATCH("{KEY}Model",INDEX(model,0,1),0),{n})' for n in (4, 5)]
+    is_whole = f"AND(ROWS(model)={size[0]},COLUMNS(model)={size[1]})"
+    return _let(
+        f"IF(IFERROR(AND({is_whole},MIN(places)>0),FALSE),{answered},#VALUE!)",
+        inputs=f"INDEX({_part('Stages')},1,2)",
+        names=f"IF({_has('Input_names')},{_part('Input_names')},NA())",
+        by_name=found_in("INDEX(rows,1,0)"),
+        headed="1*(SUMPRODUCT(1*(by_name>0))>inputs/2)",
+        places=f"IF(headed=1,by_name,IF(COLUMNS(rows)=inputs,SEQUENCE(inputs),{original}))",
+    )
+
+
 def predict_helpers() -> dict[str, str]:
     """Return the definitions of the names that PREDICT calls."""
     place = {name: f"INDEX(model,line,{n})" for n, name in enumerate(("above", "before", "height", "width"), 2)}
     part = _let(
-        "INDEX(model,above+1,before+1):INDEX(model,above+height,before+width)",
+        "TAKE(TAKE(model,above+height,before+width),-height,-width)",
         line=f"MATCH({quoted(KEY)}&part,INDEX(model,0,1),0)",
         **place,
     )
@@ -190,41 +237,6 @@ def predict_helpers() -> dict[str, str]:
         "AMOEBA_FLAGS": f"LAMBDA(body,places,model,features,{_let(flags, details=_part('Input_details'))})",
         "AMOEBA_SCORES": f"LAMBDA(features,model,{scores})",
         "AMOEBA_NUMBERS": f"LAMBDA(body,places,model,features,scores,asked,{_of_numbers()})",
+        "AMOEBA_ANSWERS": f"LAMBDA(rows,model,asked,{_answers()})",
         "AMOEBA_LABELS": f"LAMBDA(model,scores,asked,{_of_labels()})",
     }
-
-
-def predict_body() -> str:
-    """Return PREDICT's formula, in `rows`, `model` and `what`."""
-
-    def found_in(listed: str) -> str:
-        return _grid("inputs", "1", f"IFERROR(MATCH(INDEX(names,down,1),{listed},0),0)")
-
-    original = _let(
-        f"IF(AND(MIN(known)>0,MAX(known)<=COLUMNS(rows),COLUMNS(rows)<=ROWS({_part('Columns')})),known,0)",
-        known=found_in(f"INDEX({_part('Columns')},0,1)"),
-    )
-    results = (
-        'IF(asked="flag",VSTACK("Flag",AMOEBA_FLAGS(body,places,model,features)),'
-        f"IF({_has('Labels')},AMOEBA_LABELS(model,scores,asked),"
-        "AMOEBA_NUMBERS(body,places,model,features,scores,asked)))"
-    )
-    is_empty = "SUMPRODUCT(1*IFERROR(LEN(INDEX(rows,down,0))>0,TRUE))=0"
-    answered = _let(
-        _grid("ROWS(rows)", "COLUMNS(results)", f'IF({is_empty},"",INDEX(results,down+1-headed,over))'),
-        body="INDEX(rows,1+headed,1):INDEX(rows,ROWS(rows),COLUMNS(rows))",
-        features=f"IF({_has('Encoding')},AMOEBA_FEATURES(body,places,model),"
-        f"{_grid('ROWS(body)', 'inputs', '1*' + _cell('down', 'over'))})",
-        scores="AMOEBA_SCORES(features,model)",
-        results=results,
-    )
-    is_whole = f"AND(ROWS(model)=ROWS({_part('Model')}),COLUMNS(model)=COLUMNS({_part('Model')}))"
-    return _let(
-        f"IF(IFERROR(AND({is_whole},MIN(places)>0),FALSE),{answered},#VALUE!)",
-        asked='IF(ISOMITTED(what),"answer",LOWER(TRIM(what&"")))',
-        inputs=f"INDEX({_part('Stages')},1,2)",
-        names=f"IF({_has('Input_names')},{_part('Input_names')},NA())",
-        by_name=found_in("INDEX(rows,1,0)"),
-        headed="1*(SUMPRODUCT(1*(by_name>0))>inputs/2)",
-        places=f"IF(headed=1,by_name,IF(COLUMNS(rows)=inputs,SEQUENCE(inputs),{original}))",
-    )

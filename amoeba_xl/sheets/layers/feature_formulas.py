@@ -50,19 +50,22 @@ def is_category(cell: str, level: str, has_alias: bool) -> str:
     return f'MAX({formula},IFERROR(1*EXACT(TRIM({cell}&""),1*{level}),0))' if has_alias else formula
 
 
-def _matches(cell: str, table: str, owner: str | int, anywhere: bool) -> str:
-    terms, text = f"INDEX({table},0,2)", f'"{SPACE}"&SUBSTITUTE({_key(cell)}," ","{SPACE}")&"{SPACE}"'
-    found = f"ISNUMBER(FIND({terms},{text}))" if anywhere else f"EXACT(LOWER(TRIM({terms})),{_key(cell)})"
-    return f"(INDEX({table},0,1)={owner})*{found}"
+def stands_in(piece: str, cell: str) -> str:
+    return f'ISNUMBER(FIND({piece},"{SPACE}"&SUBSTITUTE({_key(cell)}," ","{SPACE}")&"{SPACE}"))'
 
 
-def effect(cell: str, table: str, owner: str | int, column: str | int, codes: str | None, anywhere: bool) -> str:
-    total = f"SUMPRODUCT({_matches(cell, table, owner, anywhere)}*INDEX({table},0,2+{column}))"
+def equals(category: str, cell: str) -> str:
+    return f"EXACT(LOWER(TRIM({category})),{_key(cell)})"
+
+
+def effect(cell: str, table: str, owner: str | int, column: str | int, codes: str | None, found: str) -> str:
+    """Add up an input's effects in the rows of the lookup table that are `found`."""
+    total = f"SUMPRODUCT((INDEX({table},0,1)={owner})*{found}*INDEX({table},0,2+{column}))"
     return f"IF(IF(ISERROR({cell}),TRUE,{is_missing(cell, codes, True)}),0,{total})"
 
 
 def times_listed(cell: str, table: str, owner: str | int) -> str:
-    return f"SUMPRODUCT({_matches(cell, table, owner, False)})"
+    return f"SUMPRODUCT((INDEX({table},0,1)={owner})*{equals(f'INDEX({table},0,2)', cell)})"
 
 
 def number_doubt(value: str, low: str, high: str, doubt: str) -> str:
@@ -117,10 +120,9 @@ class RowFormulas:
         if f.kind in EFFECTS:
             if f.input not in self.encoding.lookups:
                 return "0"
-            is_text = f.kind == "text effect"
-            return effect(
-                self.cells[f.input], self.name("Effects"), f.input + 1, f.level, self._codes(f.input), is_text
-            )
+            cell, table = self.cells[f.input], self.name("Effects")
+            found = (stands_in if f.kind == "text effect" else equals)(f"INDEX({table},0,2)", cell)
+            return effect(cell, table, f.input + 1, f.level, self._codes(f.input), found)
         if f.kind == "missing":
             return f"1*ISERROR({self._number(f.input)})"
         earlier = f"-{self._number(int(f.level) - 1)}" if f.kind == DAYS_AFTER else ""

@@ -95,7 +95,7 @@ def put_why(sheet: Sheet, model: Model, encoding: Encoding, x: Array, column: in
     table = sheet.put(top, column, [["Input", "Contribution"]], "head").part(0, 0, SHOWN + 1, 2)
     sheet.calculate(top + 1, column, down(labels), down([name for name, _ in rows]), "right")
     sheet.calculate(top + 1, column + 1, down(sizes), down([amount for _, amount in rows]), style)
-    sheet.put(top + SHOWN + 1, column, "These are added to the typical row's", "index")
+    sheet.put(top + SHOWN + 1, column, "The answer for a typical row", "index")
     sheet.calculate(top + SHOWN + 1, column + 1, f"={answers.part(0, 0).local}", values[0], style, "Typical_answer")
     sheet.widths += each_width((42, 22, 3), column)
     chart = Chart(
