@@ -3,16 +3,19 @@
 import sys
 import tempfile
 import time
+from datetime import datetime
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 from amoeba_xl.cli import main
+from amoeba_xl.data.cells.dates import serial
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.calc import cell, named
 from support.desktop import Desktop, User, wait_for
+from support.tables import cars, write_csv
 
 
 def edit_to_answer(weight, answer):
@@ -50,3 +53,14 @@ with tempfile.TemporaryDirectory() as folder, Desktop(folder) as calc:
         sheet = book.Sheets.getByIndex(0)
         seconds = edit_to_answer(sheet.getCellByPosition(20, 0), sheet.getCellByPosition(50, 9999))
         print(f"10,000 rows of 20 inputs through 16 neurons: {seconds:.2f} s")
+    table = cars(10_000)
+    del table["Ref"], table["Bargain"]
+    main(["train", str(write_csv(f"{folder}/cars.csv", table)), "-o", path := f"{folder}/cars.xlsx"])
+    with calc.window(path) as book:
+        window = User(calc, book).window
+        table["Sold"] = [serial(datetime.fromisoformat(when)) for when in table["Sold"]]
+        book.Sheets.insertNewByName("Cars", 0)
+        window.write(("Cars", 0, 0, 10_000, 7), [list(row) for row in zip(*table.values(), strict=True)])
+        window.write_array(("Cars", 0, 8, 10_000, 1), "=PREDICT(A1:F10000,Model)")
+        seconds = edit_to_answer(cell(book, "Biases_1"), book.Sheets.getByIndex(0).getCellByPosition(8, 9999))
+        print(f"PREDICT for 10,000 raw rows with units, categories, text and dates: {seconds:.2f} s")

@@ -29,7 +29,8 @@ def users_files(tmp_path, monkeypatch):
     rng, digits = np.random.default_rng(0), sample_digits()
     lines = [f"{2020 + n // 12}-{n % 12 + 1:02},{50 + n + rng.normal():.1f},{n % 7},{n % 5}" for n in range(48)]
     for name in ("sales", "flats", "new-rows", "new-flats"):
-        Path(f"{name}.csv").write_text("\n".join(["Month,Sales,Revenue,Rent", *lines]))
+        areas = (f"{line},{n if n % 9 else ''}" for n, line in enumerate(lines))
+        Path(f"{name}.csv").write_text("\n".join(["Month,Sales,Revenue,Rent,Area", *areas]))
     Path("Concrete_Data.csv").write_text("\n".join(["Month,a,b,Concrete compressive strength", *lines, *lines]))
     pictures = digits.x[:200].reshape(-1, 28, 28)
     for folder in ("mnist", "fashion-mnist", "numerals", "scans"):

@@ -9,7 +9,7 @@ from amoeba_xl.core.comparison.findings import PARAMETERS
 from amoeba_xl.core.training.settings import Settings
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.reports.comparison import TITLE
-from amoeba_xl.workflows.compare import compare_on
+from amoeba_xl.workflows.compare import compare_on, without_text
 from amoeba_xl.workflows.workers import Workers
 
 from .change import refuse_new_sheets
@@ -36,7 +36,9 @@ def compare_button(click: Click) -> str:
         )
     job = job_to_compare(click)
     click.progress("Reading the data", 0, 1)
-    data = replace(click.sources(job), choices=job.choices).for_training(job.data, job.target or None, job.test, None)
+    data = without_text(
+        replace(click.sources(job), choices=job.choices).for_training(job.data, job.target or None, job.test, None)
+    )
     done = compare_on(data, _request(job.settings), job.settings, Workers(stop_file=click.stop_file), click.progress)
     front, *_ = add_sheets(click, done.sheets)
     return "\n".join([*done.findings.verdict()[PARAMETERS], f"The whole verdict is on '{front}'.", *data.notes])

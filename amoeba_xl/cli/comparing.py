@@ -16,7 +16,7 @@ from amoeba_xl.files.model_files import check_workbook_destination
 from amoeba_xl.files.result_files import save_sheets
 from amoeba_xl.files.safe_files import refuse_input
 from amoeba_xl.files.sources import Sources
-from amoeba_xl.workflows.compare import Comparison, compare_on
+from amoeba_xl.workflows.compare import Comparison, compare_on, without_text
 from amoeba_xl.workflows.workers import Workers
 
 from .arguments import flag
@@ -84,7 +84,7 @@ def compare(args: Namespace) -> Result:
     check_workbook_destination(args.output, args.force)
     with Bars() as progress:
         sources = Sources(progress, encoding=args.encoding, sheet=args.sheet)
-        data = sources.for_training(args.data, args.target, args.test, None)
+        data = without_text(sources.for_training(args.data, args.target, args.test, None))
         done = compare_on(data, request, settings, workers, progress, args.fresh)
     save_sheets(args.output, done.sheets, args.force)
     tell([*data.notes, *[f"Reused {done.reused} trials that were finished earlier."] * bool(done.reused)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from amoeba_xl.core import Progress
@@ -9,8 +10,10 @@ from amoeba_xl.core.comparison.design import Design, Request
 from amoeba_xl.core.comparison.findings import Findings, analyse
 from amoeba_xl.core.comparison.trials import Bench, Measurement, Trial, set_up
 from amoeba_xl.core.training.settings import Settings
+from amoeba_xl.data.cells.values import listed
 from amoeba_xl.data.datasets.dataset import Dataset
 from amoeba_xl.data.datasets.schemas import schema_of
+from amoeba_xl.errors import AmoebaError
 from amoeba_xl.files.trial_files import TrialFiles
 from amoeba_xl.sheets.grid.sheet import Sheet
 from amoeba_xl.sheets.reports.comparison import comparison_sheets
@@ -23,6 +26,23 @@ class Comparison(NamedTuple):
     sheets: list[Sheet]
     trained: int
     reused: int
+
+
+def without_text(data: Dataset) -> Dataset:
+    """Leave out free text and groups. Their effects are learned from the target, so each seed would need its own."""
+    kept = [i for i, each in enumerate(data.inputs) if each.kind not in ("text", "group")]
+    if len(kept) == len(data.inputs):
+        return data
+    left = listed([each.name for i, each in enumerate(data.inputs) if i not in kept])
+    if not kept:
+        raise AmoebaError(f"A comparison cannot use the free text in {left}. Give it columns of numbers or categories.")
+    return replace(
+        data,
+        x=data.x[:, kept],
+        inputs=tuple(data.inputs[i] for i in kept),
+        test=data.test and without_text(data.test),
+        notes=(*data.notes, f"Left out {left}: a comparison uses no free text or groups."),
+    )
 
 
 def _measure_all(

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from amoeba_xl.core import Array, Progress, counted
+from amoeba_xl.core.layers.raw_rows import level_key
 from amoeba_xl.core.model.baselines import SameRows, baseline_of, on_same_rows
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import Run
-from amoeba_xl.core.model.schema import Schema
+from amoeba_xl.core.model.schema import Schema, label_key
 from amoeba_xl.core.training.defaults import free_to_reshape, keep_shape
 from amoeba_xl.core.training.settings import Settings
 from amoeba_xl.core.training.task_kind import MOST_CODES
@@ -25,6 +26,7 @@ from amoeba_xl.data.tables.missing_codes import NO_CODES
 from amoeba_xl.data.tables.to_dataset import NO_GROUP
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.files.sources import Sources
+from amoeba_xl.sheets.layers.encoding import levels_of
 from amoeba_xl.sheets.model.models import usual_name
 from amoeba_xl.sheets.model.settings import Job
 from amoeba_xl.sheets.reports.wording import with_findings_in_words
@@ -48,6 +50,26 @@ def _with_row_numbers(run: Run, data: Dataset) -> Run:
     numbers = [n for part in (data, data.test) if part for n in part.lines or range(1, len(part.x) + 1)]
     header, *lines = run.tables["Surprises"]
     return replace(run, tables=run.tables | {"Surprises": [header, *([numbers[row], *rest] for row, *rest in lines)]})
+
+
+def _is_partial(data: Dataset, start: Run) -> bool:
+    """Whether a table has so few rows, beside those that a run learned from, that it can only adjust that run."""
+    return start.model.encoding is not None and 2 * len(data.x) < (start.training_rows or 0)
+
+
+def _what_is_lacking(data: Dataset, start: Run) -> list[str]:
+    """Say what a table lacks of the rows that a run learned from: most of them, or most of a column's categories."""
+    advice = "It does better on the old rows and the new together."
+    if _is_partial(data, start):
+        rows = f"Run {start.number} learned from {start.training_rows:,} rows, and this data has only {len(data.x):,}"
+        return [f"{rows}, so the model was only adjusted. {advice}"]
+    encoding, notes = start.model.encoding, []
+    for i, each in enumerate(start.model.schema.inputs):
+        known = levels_of(encoding, i) if encoding and each.kind == "category" else []
+        present = set(map(level_key, set(data.x[:, i]))) if known else set()
+        if 2 * len(gone := [level for level in known if level_key(level) not in present]) >= len(known) > 1:
+            notes.append(f'No row now has {listed(gone, 3)} as its "{each.name}", so the model forgets those. {advice}')
+    return notes
 
 
 def train_run(
@@ -77,11 +99,13 @@ def train_run(
         test=test,
         start=start.model if start else None,
         untrained=untrained,
+        is_partial=start is not None and not untrained and _is_partial(data, start),
         teacher=teacher,
         reshape=reshape,
         progress=progress,
     )
     notes = [*data.notes, *with_findings_in_words(run).notes]
+    notes += _what_is_lacking(data, start) if start and not untrained else []
     if not (start or settings.task or data.picture) and y.dtype.kind in "iu" and len(np.unique(y)) <= MOST_CODES:
         read_as, other = ("labels", "regression") if run.model.schema.is_classifier else ("amounts", "classification")
         notes.append(f"The whole numbers in {data.target} are taken as {read_as}. If not, set the task to {other}.")
@@ -135,6 +159,11 @@ def why_afresh(job: Job, run: Run) -> str | None:
     return None
 
 
+def _new_labels(data: Dataset, schema: Schema) -> list[str]:
+    y = data.labelled()[1]
+    return sorted(set(map(label_key, y[schema.classes_of(y) < 0].tolist()))) if schema.is_classifier else []
+
+
 def train_job(
     job: Job, sources: Sources, current: Run | None, number: int, progress: Progress, reshape: str | None = None
 ) -> Trained:
@@ -149,6 +178,9 @@ def train_job(
         target = current.model.schema.target
     sources = replace(sources, choices=job.choices)
     data = sources.for_training(job.data, target or None, job.test, start.model.schema if start else None)
+    if start and start.model.schema.inputs and not reshape and (labels := _new_labels(data, start.model.schema)):
+        start, reason = None, f"The data has the new label {listed(labels, 3)}"
+        data = sources.for_training(job.data, target or data.target, job.test, None)
     run = train_run(data, job.settings, start, number, progress, sources.teacher(job.teacher), reshape)
     notes = [f"The data is {counted(len(data.x), 'row')} of {data.source}.", *run.notes]
     if reason:

@@ -28,7 +28,10 @@ def read(columns, model=None, labelled=True, **choices):
     [
         ("Price index", SHUFFLED, SHUFFLED + 20 * NOISE, "number"),
         ("Invoice number", SHUFFLED, NOISE, "leave out"),
-        ("Week", np.arange(1, 201), np.arange(200) + 50 * NOISE, "number"),
+        ("Batch", np.arange(1, 201), np.arange(200) + 50 * NOISE, "number"),
+        ("Month", np.arange(1, 201), np.arange(200) + NOISE, "number"),
+        ("Item no", SHUFFLED, SHUFFLED + 20 * NOISE, "number"),
+        ("Customer", np.arange(200) % 40, NOISE, "group"),
         ("Obs", np.arange(1, 201), np.sort(NOISE), "leave out"),
         ("Sample", np.arange(1, 201), ["a"] * 100 + ["b"] * 100, "leave out"),
         ("Code", [f"K-{n}" for n in range(200)], np.sort(NOISE), "leave out"),
@@ -45,7 +48,10 @@ def test_identifiers_are_told_from_what_only_looks_like_one(name, cells, y, use)
     assert read({name: cells, "x": X, "y": y}).uses[0].use == use
 
 
-@pytest.mark.parametrize("spelling", ["{} km", "{}km", "{} KM", "{} m²", "{} 公斤", "{} km/h", "{}°C", "{} years"])
+@pytest.mark.parametrize(
+    "spelling",
+    ["{} km", "{}km", "{} KM", "{} m²", "{} 公斤", "{} km/h", "{}°C", "{} years", "{}℃", "${}k", "{} l/100km"],
+)
 def test_a_number_with_a_unit_is_a_number(spelling):
     data = read({"a": [spelling.format(value) for value in SHUFFLED], "y": X})
     assert data.x[:, 0].tolist() == SHUFFLED.tolist()
@@ -67,6 +73,18 @@ def test_a_code_for_missing_is_found_or_named(code, is_found):
     assert np.isnan(read(table, missing=[str(code)]).x).sum() == 10
     assert not np.isnan(read(table, missing=["none"]).x).any()
     assert np.isnan(read({"a": [code, 25]}, read(table), labelled=False).x[0, 0]) == is_found
+
+
+def test_two_codes_and_one_that_is_seen_once():
+    assert np.isnan(read({"a": [-999, -998, -998, -998, -999, -999, *X[6:]], "y": NOISE}).x).sum() == 6
+    assert len(read({"a": X, "y": [-999, *NOISE[1:]]}).y) == 199
+
+
+def test_rows_are_put_in_order_by_when_they_happened():
+    day, joined = np.datetime64("2020-01-01") + np.arange(200), np.datetime64("2015-01-01") + SHUFFLED
+    assert read({"Joined": joined.astype(str), "Ordered": day.astype(str), "y": X}).grouping.date == 1
+    assert read({"x": X, "Week": np.arange(200), "y": NOISE}).grouping.date == 1
+    assert read({"Date of birth": joined.astype(str), "Week": SHUFFLED, "y": X}).grouping.date is None
 
 
 def test_ordinary_negative_numbers_are_no_code_and_a_word_can_be_one():

@@ -268,3 +268,8 @@ def test_the_button(desktop, cli, blobs_csv, cache, tmp_path, monkeypatch):
         assert list(user.window.sheet_names()) == before + SHEETS
         assert book.Sheets.getByName(SHEETS[3]).getCellRangeByName("A5").String == "fourier, degree 2"
         assert book.Sheets.getByName(SHEETS[1]).Charts.Count == 2
+
+
+def test_free_text_is_not_silently_ignored(cli, analyst, tmp_path):
+    table = {"Note": [f"some words about {'ab'[n % 2]} {n}" for n in range(60)], "y": ["u", "v"] * 30}
+    assert 'cannot use the free text in "Note"' in cli("compare", analyst.file(table), "-o", tmp_path / "c.xlsx")[2]

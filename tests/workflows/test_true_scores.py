@@ -49,6 +49,17 @@ def test_a_persons_rows_are_held_out_together_and_a_known_person_is_still_known(
     assert analyst.train(known, "--group", "none")["accuracy"] > 0.85
 
 
+def test_rows_that_differ_in_one_column_only_are_held_out_together(analyst):
+    rng, rows = np.random.default_rng(0), np.tile(np.arange(150), 3)
+    table = {
+        "Export": np.repeat(["jan", "feb", "mar"], 150),
+        **named(rng.normal(size=(150, 3))[rows], rng.choice(["a", "b"], 150)[rows]),
+    }
+    result = analyst.train(table)
+    assert result["accuracy"] < 0.68 and 'the same "x0", "x1", "x2"' in result["notes"]
+    assert analyst.train(table, "--from", analyst.model)["accuracy"] < 0.68
+
+
 def test_group_names_the_column_to_hold_out_by(analyst):
     rng, farm = np.random.default_rng(0), np.arange(40).repeat(8)
     table = {
@@ -66,6 +77,13 @@ def test_dated_rows_are_scored_on_later_dates(analyst):
     results = [analyst.train({"Day": days(range(300)), "y": walk.round(2)}) for walk in walks]
     assert all(result["scored_on"] == "latest" and "latest dates" in result["notes"] for result in results)
     assert 0.6 < np.sqrt(np.mean([result["rmse"] ** 2 for result in results]) / 23) < 1.7
+
+
+def test_two_years_of_seasons_are_scored_as_well_as_they_are_learned(analyst):
+    day = np.arange(930)
+    y = 100 + 20 * np.sin(2 * np.pi * day / 365.25) + np.random.default_rng(0).normal(size=930)
+    assert analyst.train({"On": days(day[:730]), "y": y[:730]})["rmse"] < 1.5
+    assert 0.8 < analyst.covered({"On": days(day[730:]), "y": y[730:]})[1].mean() < 0.99
 
 
 @pytest.mark.parametrize("flags", [(), ("--layers", 40)])
@@ -150,14 +168,32 @@ def test_training_on_measures_the_interval_again_and_learns_new_categories(analy
     assert 0.8 < analyst.covered(fresh)[1].mean() < 0.97
 
 
+def test_training_on_a_few_new_rows_forgets_nothing(analyst):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-3, 3, 1015)
+    y = 10 * np.sin(2 * x) + rng.normal(size=1015)
+    analyst.train({"x": x[:500], "y": y[:500]})
+    assert "only adjusted" in analyst.train({"x": x[500:515], "y": y[500:515]}, "--from", analyst.model)["notes"]
+    assert analyst.evaluate({"x": x[515:], "y": y[515:]})["rmse"] < 2
+
+
+def test_training_on_with_a_new_label_learns_it(analyst):
+    x = np.random.default_rng(0).uniform(0, 3, 300)
+    y = np.array(list("pqr"))[x.astype(int)]
+    analyst.train({"x": x[x < 2], "y": y[x < 2]})
+    result = analyst.train({"x": x, "y": y}, "--from", analyst.model)
+    assert 'new label "r", so it began afresh' in result["notes"] and result["accuracy"] > 0.95
+
+
 def test_far_out_a_straight_line_carries_on_and_a_curve_gets_a_wide_interval(analyst):
     rng = np.random.default_rng(0)
     qty, heat = rng.uniform(0, 100, 400), rng.uniform(-3, 3, 400)
     analyst.train({"Qty": qty, "Heat": heat, "y": 3 * qty + 20 * heat**2 + rng.normal(size=400)})
-    said = analyst.predict({"Qty": [50, 1000, 50], "Heat": [1, 1, 12]})
+    said = analyst.predict({"Qty": [50, 1000, 50, 50], "Heat": [1, 1, 12, 3.6]})
     assert said["predictions"][:2] == pytest.approx([170, 3020], rel=0.02)
     widths = np.subtract(said["upper"], said["lower"])
     assert said["flags"][2].startswith("Heat: far") and widths[0] < 10 and widths[2] > 500
+    assert said["lower"][3] < 150 + 20 * 3.6**2 < said["upper"][3]
 
 
 def test_python_warns_of_what_the_command_notes(analyst):

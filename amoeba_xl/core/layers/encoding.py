@@ -30,7 +30,8 @@ DAYS_AFTER = "days after"  # another date, such as from an order to its delivery
 AMOUNTS = ("number", "date", DAYS_AFTER, *CYCLES)  # the features that have a fill and limits
 EFFECTS = tuple(f"{kind} effect" for kind in TEXT_KINDS)  # the features that are looked up
 FEATURE_KINDS = (*AMOUNTS, "missing", "category", *EFFECTS)
-FIRST_DOUBT = 0.5  # of a new category, or of a number as it passes the end of its usual range
+NEW_DOUBT = 0.5  # about a new category
+FAR = 0.25  # a number this share of its usual range beyond it is flagged
 
 
 class Feature(NamedTuple):
@@ -57,7 +58,7 @@ class Usual(NamedTuple):
 
     low: float = -math.inf
     high: float = math.inf
-    doubt: float = FIRST_DOUBT  # 0 turns the check off
+    doubt: float = NEW_DOUBT  # about a new category, or for each range that a number lies beyond; 0 turns the check off
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +131,7 @@ class Encoding(Stage):
         if self.kinds[i] not in TEXT_KINDS:
             numbers = column.astype(float)
             beyond = np.maximum(low - numbers, numbers - high)
-            return np.where(beyond > 0, doubt + beyond / (high - low or 1), 0)
+            return np.where(beyond > 0, doubt * beyond / (high - low or 1), 0)
         if i in self.lookups:
             levels, places = factorised(column)
             known = np.array([level_key(level) in self.lookups[i].places for level in levels])[places]
@@ -139,8 +140,9 @@ class Encoding(Stage):
         return doubt * ((column != "") & ~known)
 
     def doubts(self, x: Array) -> Array:
-        """Measure how unlike the training rows each value is: (rows, inputs).
-
-        It is 0 for a usual value. For a number it rises by 1 with each usual range by which the number is beyond that.
-        """
+        """Measure how unlike the training rows each value is: (rows, inputs). It is 0 for a usual value."""
         return np.column_stack([self._doubt(i, column) for i, column in enumerate(x.T)])
+
+    def flagged(self, x: Array) -> Array:
+        """Mark each new category, and each number that is far outside its usual range."""
+        return self.doubts(x) > FAR * np.array([usual.doubt for usual in self.usual])

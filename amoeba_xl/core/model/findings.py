@@ -26,6 +26,11 @@ class CopiesHeldTogether:
 
 
 @dataclass(frozen=True)
+class TraitsHeldTogether:
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class GroupsHeldTogether:
     column: str
 
@@ -58,6 +63,7 @@ Finding = (
     | BlanksGiveTargetAway
     | SumGivesTargetAway
     | CopiesHeldTogether
+    | TraitsHeldTogether
     | GroupsHeldTogether
     | ScoredOnKnownLevels
     | TestedOnLatest

@@ -67,8 +67,10 @@ def _tails(errors: Array, weights: Array) -> Array:
     return np.interp([tail, 1 - tail], shares, errors[order])
 
 
-def _spread_weights(features: Array, sizes: Array) -> Array | None:
+def _spread_weights(features: Array | None, sizes: Array) -> Array | None:
     """Fit the log of an error's relative size to the features. Return None unless that holds across two halves."""
+    if features is None or len(features) < 100 or features.shape[1] > 1000:
+        return None
     centre, deviation = features.mean(axis=0), features.std(axis=0)
     gain = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 1e-12 * np.abs(centre))
     x, sizes = (features - centre) * gain, np.minimum(sizes / sizes.mean(), 4)
@@ -81,8 +83,6 @@ def _spread_weights(features: Array, sizes: Array) -> Array | None:
             weights += inverse @ (x[rows].T @ (relative / relative.mean() - 1) - penalty * weights)
         return weights
 
-    if len(x) < 100 or x.shape[1] > 1000:
-        return None
     unseen = np.empty(len(x))
     unseen[0::2], unseen[1::2] = x[0::2] @ fitted(slice(1, None, 2)), x[1::2] @ fitted(slice(0, None, 2))
     if not unseen.std() or np.corrcoef(unseen, sizes)[0, 1] * math.sqrt(len(x)) < 4:
@@ -91,7 +91,7 @@ def _spread_weights(features: Array, sizes: Array) -> Array | None:
     return np.append(weights, float(f"{-weights @ centre:.15g}"))
 
 
-def fit_interval(predictions: Array, actual: Array, features: Array, floor: float | None) -> Interval | None:
+def fit_interval(predictions: Array, actual: Array, features: Array | None, floor: float | None) -> Interval | None:
     """Fit an interval whose width follows the prediction and, where that helps, the features."""
     if len(actual) < FEWEST_ERRORS:
         return None
@@ -104,7 +104,7 @@ def fit_interval(predictions: Array, actual: Array, features: Array, floor: floa
     interval = Interval(
         0, 0, floor, spread=_spread_weights(features, sizes / (hats @ _scales(hats, sizes))), reach=reach
     )
-    errors = errors / interval.factor(features)
+    errors = errors if features is None else errors / interval.factor(features)
     scales = _scales(hats, np.abs(errors) + least)
     relative = errors / (hats @ scales)
     ends = np.array([_tails(relative, hat + POOLED_ROWS / len(errors)) for hat in hats.T]) * scales[:, None]
@@ -118,15 +118,15 @@ def fit_interval(predictions: Array, actual: Array, features: Array, floor: floa
     )
 
 
-def covering(interval: Interval, predictions: Array, actual: Array, features: Array) -> Interval:
-    """Move both ends out until they cover nine in ten of these rows too, as in conformal quantile regression.
+def covering(interval: Interval, predictions: Array, actual: Array) -> Interval:
+    """Move the ends of an interval that has no spread out until they cover nine in ten of these rows too.
 
     The rows are in order of date. If their errors drift, they are few tries at the future, so more of them are covered.
     """
     errors = actual - predictions
     drift = max(errors[1:] @ errors[:-1] / (errors @ errors + 1e-300), 0)
-    ends = interval.around(predictions, features)
-    missed_by = np.maximum(ends[:, 0] - actual, actual - ends[:, 1]) / interval.factor(features)
+    ends = interval.around(predictions, np.empty((len(actual), 0)))
+    missed_by = np.maximum(ends[:, 0] - actual, actual - ends[:, 1])
     if (margin := float(np.quantile(missed_by, 0.9 + 0.1 * drift**2, method="higher"))) <= 0 or interval.widths is None:
         return interval
     stepped = interval.widths[:, 1:] * [interval.below, interval.above] + [-margin, margin]

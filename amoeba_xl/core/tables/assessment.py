@@ -12,7 +12,7 @@ from amoeba_xl.core import Array
 from amoeba_xl.core.layers.encoding import Encoding
 from amoeba_xl.core.layers.stage import run_stages
 from amoeba_xl.core.model.cutoff import choose_cutoff
-from amoeba_xl.core.model.interval import covering, fit_interval
+from amoeba_xl.core.model.interval import Interval, covering, fit_interval
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import PARTS, Run, Unseen
 from amoeba_xl.core.model.scores import score, score_output, targets_of
@@ -42,24 +42,32 @@ def _no_better_than_own(model: Model, task: Task, x: Array, unseen: Unseen) -> U
     return unseen if theirs >= ours else unseen._replace(output=own)
 
 
+def _joined(sources: list[Unseen], task: Task) -> tuple[Array, Array]:
+    """Return the rows and the predictions of any number of sources."""
+    rows = np.concatenate([np.empty(0, int), *(each.rows for each in sources)])
+    return rows, np.concatenate([task.targets[:0], *(each.output for each in sources)])
+
+
+def _plain(earlier: Interval | None) -> Interval | None:
+    """Keep an earlier run's interval where too few rows are held out to measure one. Its features may have changed."""
+    return earlier and replace(earlier, spread=None)
+
+
 def _with_intervals(model: Model, task: Task, x: Array, sources: list[Unseen], later: Unseen | None) -> Model:
-    rows, output = np.concatenate([each.rows for each in sources]), np.concatenate([each.output for each in sources])
-    features, targets = run_stages(model.stages[:1], x[rows]), []
+    rows, output = _joined(sources, task)
+    # Dated rows get no spread by their features, which would follow the dates far beyond the last one.
+    features, targets = None if later else run_stages(model.stages[:1], x[rows]), []
     for i, target in enumerate(model.schema.targets):
         interval = fit_interval(output[:, i], task.targets[rows, i], features, target.lowest)
         if interval and later:
             order = np.argsort(dates_of(x[later.rows], task.holdout.grouping.date or 0), kind="stable")
-            own = later.rows[order]
-            interval = covering(
-                interval, later.output[order, i], task.targets[own, i], run_stages(model.stages[:1], x[own])
-            )
-        targets.append(replace(target, interval=interval))
+            interval = covering(interval, later.output[order, i], task.targets[later.rows[order], i])
+        targets.append(replace(target, interval=interval or _plain(target.interval)))
     return replace(model, schema=replace(model.schema, targets=tuple(targets)))
 
 
 def _with_cutoff(model: Model, task: Task, sources: list[Unseen]) -> Model:
-    rows = np.concatenate([np.empty(0, int), *(each.rows for each in sources)])
-    output = np.concatenate([np.empty((0, 2)), *(each.output for each in sources)])
+    rows, output = _joined(sources, task)
     cutoff = choose_cutoff(task.targets[task.split.train].mean(axis=0), output, task.targets[rows])
     return replace(model, schema=replace(model.schema, targets=(replace(model.schema.targets[0], cutoff=cutoff),)))
 
@@ -82,7 +90,7 @@ def _calibrated(model: Model, task: Task, x: Array, parts: Mapping[str, Unseen],
         return model
     later = parts.get("latest", parts.get("test") if task.holdout.grouping.date is not None else None)
     sources = sources or ([later] if later else [])
-    return _with_intervals(model, task, x, sources, later) if sources else model
+    return _with_intervals(model, task, x, sources, later)
 
 
 def assessed(
@@ -117,6 +125,8 @@ def assessed(
     scores = {name: score_output(model, parts[name].output, y[parts[name].rows]) for name in names}
     unseen, encoding = parts[names[-1]], cast(Encoding, model.encoding)
     rivals, findings = verdict(model, unseen, task.targets[unseen.rows], task.units[unseen.rows])
+    errors = (unseen.usual - task.targets[unseen.rows]) ** 2
+    baseline = rivals[1][1] if model.schema.is_classifier else float(np.sqrt(errors.mean()))
     given_away = giveaways(x[split.train], task.targets[split.train], model)
     held_out = () if test else how_held_out(model, x[:known], names[-1])
     tables = {"Rivals": rivals} | insights(model, encoding, x, task.targets, unseen)
@@ -126,6 +136,6 @@ def assessed(
         scores=scores,
         tables=tables,
         unseen=unseen,
-        baseline=rivals[1][1],
+        baseline=baseline,
         findings=(*given_away, *held_out, *findings),
     )

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from amoeba_xl.core import Array
-from amoeba_xl.core.layers.encoding import AMOUNTS, DAYS_AFTER, EFFECTS, FIRST_DOUBT, YEAR, Encoding, Feature, Usual
+from amoeba_xl.core.layers.encoding import AMOUNTS, DAYS_AFTER, EFFECTS, NEW_DOUBT, YEAR, Encoding, Feature, Usual
+from amoeba_xl.core.layers.lookup import Lookup
 from amoeba_xl.core.layers.raw_rows import TEXT_KINDS, factorised, numbers_by_input
 from amoeba_xl.core.layers.rounding import to_15_digits
 from amoeba_xl.core.layers.stage import run_stages
@@ -24,7 +25,8 @@ FEW_LEVELS = 30  # up to here, each category has a feature of its own
 COMMON = 0.025  # beyond that, one that has this share of the rows still does
 MOST_LEVELS = 60  # that get a feature where no effects can be learned
 HELD_MARGIN = 0.5  # a number may go this share of the training range beyond it, and is then held
-USUAL_MARGIN = 0.25  # and is flagged from here
+USUAL_LATER = 0.25  # dates this share of their span beyond it are still usual
+CURVED_DOUBT, STRAIGHT_DOUBT = 2.0, 0.5  # for each range that a number lies beyond its own
 ONE_STRAY_IN = 3000  # rows, at each end, does not count towards that range
 SEASONS = 1.5 * YEAR  # dates must span this to tell the time of year from a trend
 MOST_RAMPS, DATE_RAMPS, ALL_RAMPS = 32, 12, 300
@@ -50,20 +52,21 @@ def _held(i: int, kind: str, level: str, column: Array, margin: float) -> Featur
     return Feature(i, kind, level, *_rounded(fill, low - margin * (high - low), high + margin * (high - low)))
 
 
-def _of_amounts(i: int, kinds: Sequence[str], x: Array) -> tuple[list[Feature], Usual]:
-    kind, column = kinds[i], x[:, i].astype(float)
-    values, usual = column[~np.isnan(column)], _held(i, kind, "", column, USUAL_MARGIN)
+def _of_amounts(i: int, kinds: Sequence[str], x: Array, whole: Array, time: int | None) -> tuple[list[Feature], Usual]:
+    kind, column, is_time = kinds[i], x[:, i].astype(float), kinds[i] == "date" or i == time
+    values, usual = column[~np.isnan(column)], _held(i, kind, "", column, USUAL_LATER if is_time else 0)
     # A later date is taken as the last one, unless there turns out to be a trend.
-    features = [_held(i, kind, "", column, HELD_MARGIN if kind == "number" else 0)]
+    features = [_held(i, kind, "", column, 0 if is_time else HELD_MARGIN)]
     if kind == "date":
-        seasons = ["year sine", "year cosine"] if features[0].high - features[0].low >= SEASONS else []
+        every = _held(i, kind, "", whole[:, i].astype(float), 0)
+        seasons = ["year sine", "year cosine"] if every.high - every.low >= SEASONS else []
         cycles = [*seasons, "weekday", *["hour"] * bool((values % 1).any())]
         features += [Feature(i, cycle, "", features[0].fill) for cycle in cycles]
         if (first := kinds.index("date")) < i:
             features.append(_held(i, DAYS_AFTER, str(first + 1), column - x[:, first].astype(float), HELD_MARGIN))
     if len(values) < len(column):
         features.append(Feature(i, "missing"))
-    return features, Usual(usual.low, usual.high)
+    return features, Usual(usual.low, usual.high, STRAIGHT_DOUBT if is_time else CURVED_DOUBT)
 
 
 def _of_texts(i: int, kind: str, column: Array, effects: int) -> tuple[list[Feature], Usual]:
@@ -79,10 +82,17 @@ def _of_texts(i: int, kind: str, column: Array, effects: int) -> tuple[list[Feat
     return [*looked_up, *(Feature(i, kind, level) for level in common)], Usual(doubt=0)
 
 
-def plain_encoding(x: Array, kinds: Sequence[str], effects: int = 0) -> Encoding:
-    """Choose the features that need no target, and leave room for this many columns of effects."""
+def plain_encoding(
+    x: Array, kinds: Sequence[str], effects: int = 0, whole: Array | None = None, time: int | None = None
+) -> Encoding:
+    """Choose the features that need no target, and leave room for this many columns of effects.
+
+    The dates of the `whole` table decide whether it has seasons, so that a trial on its earlier rows has them too.
+    `time` is the input that puts the rows in order, which may be a number.
+    """
+    whole = x if whole is None else whole
     chosen = [
-        _of_texts(i, kind, x[:, i], effects) if kind in TEXT_KINDS else _of_amounts(i, kinds, x)
+        _of_texts(i, kind, x[:, i], effects) if kind in TEXT_KINDS else _of_amounts(i, kinds, x, whole, time)
         for i, kind in enumerate(kinds)
     ]
     return Encoding(tuple(f for features, _ in chosen for f in features), tuple(usual for _, usual in chosen))
@@ -112,11 +122,12 @@ def with_ramps(encoding: Encoding, x: Array, evidence: float) -> Encoding:
     for f in encoding.features:
         features.append(f)
         if f in amounts and most > 1:
-            span = np.ptp(amounts[f])
-            # Within a year, a date's ramps would learn the seasons as a trend.
-            own = most if f.kind != "date" else min(most, DATE_RAMPS if span < SEASONS else max(int(span / YEAR), 1))
+            own, has_seasons = most, any(other.kind == "year sine" for other in encoding.of_input(f.input))
+            if f.kind == "date":  # within a year, its ramps would learn the seasons as a trend
+                own = min(most, max(int(np.ptp(amounts[f]) / YEAR), 1) if has_seasons else DATE_RAMPS)
             knots = np.unique([float(f"{knot:.9g}") for knot in _knots(amounts[f], own)]).tolist()
-            features += [f._replace(low=low, high=high) for low, high in pairwise(knots) if len(knots) > 2]
+            ends = [f.low, *knots[1:-1], f.high] if f.kind == "number" else knots  # the outer ramps go on rising
+            features += [f._replace(low=low, high=high) for low, high in pairwise(ends) if len(knots) > 2]
     return replace(encoding, features=tuple(features))
 
 
@@ -146,7 +157,7 @@ def _smoother(features: Array) -> Callable[[Array], Array]:
 def learn_effects(encoding: Encoding, x: Array, goals: Array, folds: Array) -> Encoded:
     """Fill in the lookup tables of the categories and the texts. `goals` come from `effect_goals`."""
     encoding = replace(encoding, lookups={})
-    features, lookups, usual = run_stages([encoding], x), {}, list(encoding.usual)
+    features, lookups, usual = run_stages([encoding], x), dict[int, Lookup | None](), list(encoding.usual)
     is_effect = np.array([f.kind in EFFECTS for f in encoding.features])
     wanted = [i for i in np.unique(encoding.owners[is_effect]).tolist() if encoding.kinds[i] != "group"]
     # Each is learned from what the others leave unexplained. On a small table, that is worth a second round.
@@ -157,7 +168,7 @@ def learn_effects(encoding: Encoding, x: Array, goals: Array, folds: Array) -> E
         else:
             found = fit_effects(x[:, i], goals, explained, folds)
             # A new category is as doubtful as the categories matter.
-            usual[i] = Usual(doubt=round(FIRST_DOUBT * min(float(found[0].effects.std()), 1), 3) if found else 0)
+            usual[i] = Usual(doubt=round(NEW_DOUBT * min(float(found[0].effects.std()), 1), 3) if found else 0)
         lookups[i], features[:, is_effect & (encoding.owners == i)] = found or (None, 0)
     encoding = replace(encoding, lookups={i: found for i, found in lookups.items() if found}, usual=tuple(usual))
     return Encoded(with_typical_row(encoding, x), features)

@@ -103,7 +103,7 @@ def _surprises(model: Model, x: Array, actual: Array, unseen: Unseen) -> Table:
         i = relative[n].argmax()
         lines.append([int(unseen.rows[n]), float(actual[n, i]), float(output[n, i]), model.schema.targets[i].name])
     width = 4 if len(model.schema.targets) > 1 else 3
-    return [line[:width] for line in (["Row", "Actual", "Predicted", "Target"], *lines)]
+    return [["Row", "Actual", "Predicted", "Target"][:width], *(line[:width] for line in lines)]
 
 
 def insights(model: Model, encoding: Encoding, x: Array, targets: Array, unseen: Unseen) -> dict[str, Table]:

@@ -18,6 +18,7 @@ from amoeba_xl.core.model.losses import Objective
 
 from .effects import as_lookup, level_sums, shrinkage
 from .extending import taking
+from .features import STRAIGHT_DOUBT
 
 STRAIGHT = 0.98  # the share of an input's effect that one slope must explain, in every row alike
 NOTICEABLE = 0.01  # of the predictions' variance
@@ -69,6 +70,7 @@ def carrying_on(encoding: Encoding, layers: Sequence[Stage], x: Array) -> tuple[
     The network itself sees such an input held within that range. Two more features take what is beyond each end.
     """
     features, typical, places, terms = list[Feature](), list[float](), list[int](), dict[int, tuple[Array, float]]()
+    usual = list(encoding.usual)
     for i, kind in enumerate(encoding.kinds):
         own, first = list(encoding.of_input(i)), int(np.searchsorted(encoding.owners, i))
         places += range(len(features), len(features) + len(own))
@@ -76,7 +78,8 @@ def carrying_on(encoding: Encoding, layers: Sequence[Stage], x: Array) -> tuple[
         if kind in ("number", "date") and (slopes := _straight_slopes([encoding, *layers], x, i)).any():
             low, high = (float(f"{end:.15g}") for end in np.nanquantile(x[:, i].astype(float), [0, 1]))
             low, high = max(low, own[0].low), min(high, own[0].high)
-            own[0] = own[0]._replace(low=low, high=high)
+            own = [f._replace(low=max(f.low, low), high=min(f.high, high)) if f.kind == kind else f for f in own]
+            usual[i] = usual[i]._replace(doubt=STRAIGHT_DOUBT)
             terms |= {len(features) + len(own): (slopes, low), len(features) + len(own) + 1: (slopes, high)}
             own += [own[0]._replace(low=-math.inf, high=low), own[0]._replace(low=high, high=math.inf)]
             typical += [low, high]
@@ -88,13 +91,14 @@ def carrying_on(encoding: Encoding, layers: Sequence[Stage], x: Array) -> tuple[
         weights[:, place] = slopes
     biases = -np.sum([slopes * end for slopes, end in terms.values()], axis=0)
     layers = with_linear_term(taking(layers, np.array(places), len(features)), weights, biases)
-    return replace(encoding, features=tuple(features), typical=tuple(typical)), layers
+    return replace(encoding, features=tuple(features), usual=tuple(usual), typical=tuple(typical)), layers
 
 
 def unlimited(encoding: Encoding) -> Encoding:
     """Take the limits off the numbers and dates, for a linear model."""
     free = (f._replace(low=-math.inf, high=math.inf) for f in encoding.features)
-    return replace(encoding, features=tuple(free))
+    usual = (each._replace(doubt=min(each.doubt, STRAIGHT_DOUBT)) for each in encoding.usual)
+    return replace(encoding, features=tuple(free), usual=tuple(usual))
 
 
 def with_group_levels(

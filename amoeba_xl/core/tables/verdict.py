@@ -15,6 +15,7 @@ from amoeba_xl.core.model.findings import (
     NoBetterThanBaseline,
     ScoredOnKnownLevels,
     TestedOnLatest,
+    TraitsHeldTogether,
 )
 from amoeba_xl.core.model.luck import leads
 from amoeba_xl.core.model.model import Model
@@ -63,9 +64,11 @@ def how_held_out(model: Model, x: Array, part: str) -> list[Finding]:
         findings.append(TestedOnLatest(names[grouping.date]))
     if grouping.group is not None and not (findings and part == "test"):
         findings.append(GroupsHeldTogether(names[grouping.group]))
+    if grouping.traits:
+        findings.append(TraitsHeldTogether(tuple(names[i] for i in grouping.traits)))
     if not findings and (copies := len(x) - len(np.unique(grouping.units(x)))) > NOTICEABLE * len(x):
         findings.append(CopiesHeldTogether(copies))
-    if model.encoding and grouping.group is None:
+    if model.encoding and grouping.group is None and not grouping.traits:
         many = [i for i in model.encoding.lookups if model.encoding.kinds[i] == "category"]
         findings += [ScoredOnKnownLevels(names[i]) for i in many[:1]]
     return findings

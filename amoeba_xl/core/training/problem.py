@@ -74,7 +74,9 @@ def _encoded(task: Task, x: Array, folds: Array, start: Model | None) -> tuple[E
     rows, old = task.split.train, start.encoding if start else None
     goals = features.effect_goals(task.targets[rows], task.schema.is_classifier)
     raw = x[rows]
-    encoding = features.plain_encoding(raw, task.schema.kinds or ("number",) * x.shape[1], goals.shape[1])
+    encoding = features.plain_encoding(
+        raw, task.schema.kinds or ("number",) * x.shape[1], goals.shape[1], x, task.holdout.grouping.date
+    )
     if task.recipe.committee:
         # Where one label is on most rows, it is the other rows that there are to learn from.
         evidence = 2 * (len(rows) - task.targets[rows].sum(axis=0).max()) if task.schema.is_classifier else len(rows)
@@ -83,7 +85,9 @@ def _encoded(task: Task, x: Array, folds: Array, start: Model | None) -> tuple[E
         encoding, places = extended(old, encoding)
         start = replace(start, stages=taking(start.stages[1:], places, encoding.outputs))
     if old and not task.recipe.committee:
-        encoding, own = features.update_effects(encoding, raw, goals, folds, learns=task.recipe.epochs > 0)
+        encoding, own = features.update_effects(
+            encoding, raw, goals, folds, learns=task.recipe.epochs > 0 and not (task.is_partial and old.lookups)
+        )
     else:
         encoding, own = features.learn_effects(encoding, raw, goals, folds)
     if len(rows) == len(x):

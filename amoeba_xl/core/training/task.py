@@ -15,15 +15,16 @@ from amoeba_xl.core.model.schema import Schema, numbered_targets
 from amoeba_xl.core.model.scores import numeric_targets, targets_of
 from amoeba_xl.errors import AmoebaError
 
-from .defaults import Situation, held_out_rows, keep_shape, make_recipe, suits_committee
+from .defaults import FEWEST_TO_HOLD_OUT, Situation, held_out_rows, keep_shape, make_recipe, suits_committee
 from .recipe import Recipe
 from .scaling import require_finite, sample_of, shares_a_unit
 from .settings import OPTIONS, Settings
 from .splits import TICKETS, Holdout, Split
 from .task_kind import guess_task
-from .units import Grouping
+from .units import Grouping, shared_traits
 
 MAX_CLASSES = 1000
+FEWEST_RARE_TO_TEST = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class Task:
     objective: Objective
     is_table: bool  # its rows need an encoding
     units: Array  # a number for each row, which rows that must be held out together share
+    is_partial: bool  # the rows only add to those that the model to train on has learned from
 
     def with_new_network(self, layers: Layout) -> Task:
         """Return the task of training a new network of this shape, for at least as long as is usual."""
@@ -108,14 +110,17 @@ def set_task(
     continuing: bool,
     taught: bool,
     reshapes: bool,
+    is_partial: bool,
 ) -> Task:
     """Check the data, split it, and resolve the settings. A `start` keeps its labels and its held-out rows."""
     if len(x) < 2:
         raise AmoebaError(f"The data has {len(x)} sample. Training needs at least 2 rows.")
+    if is_partial and len(x) < FEWEST_TO_HOLD_OUT and settings.epochs != 0:
+        raise AmoebaError(f"{len(x)} rows are too few to adjust a model by. Add them to its earlier rows, and use all.")
     if start:
         start.check_width(x)
     pixel_like = _is_pixel_like(x, start.schema if start else schema)
-    committee = not (pixel_like or taught or reshapes) and suits_committee(settings, len(x), continuing)
+    committee = not (pixel_like or taught or reshapes or is_partial) and suits_committee(settings, len(x), continuing)
     if start:
         committee &= continuing and start.is_dense_with_linear_output
         settings, schema, grouping = keep_shape(settings, start), start.schema, start.holdout.grouping
@@ -131,8 +136,14 @@ def set_task(
     if is_table:
         require_finite(numbers_in(x))
 
+    if is_table and not (start or pixel_like) and grouping == Grouping(copies=True):
+        grouping = grouping._replace(traits=shared_traits(x, targets))
     units, needs_test = grouping.units(x), not has_test and grouping.date is None
+    if committee and len(schema.labels) == 2:  # test rows would hold too few of a rare label to say much
+        needs_test &= targets.sum(axis=0).min() >= FEWEST_RARE_TO_TEST
     asked = replace(settings, test_split=0.0) if has_test else settings
+    if is_partial and asked.validation_split is None:  # so that the model changes only if that helps
+        asked = replace(asked, validation_split=0.3)
     validation, test = held_out_rows(asked, len(x), committee, is_table, needs_test)
     if start:
         holdout, split = start.holdout, _inherited_split(start.holdout, x, units, validation)
@@ -143,4 +154,6 @@ def set_task(
     validation_share, test_share = (round(len(rows) / len(x), 4) for rows in (split.validation, split.test))
     recipe = replace(recipe, validation_split=validation_share, test_split=test_share)
     objective = Objective(loss_named(recipe.loss), recipe.temperature if recipe.task == "classification" else None)
-    return Task(schema, targets, holdout, split, recipe, objective, is_table, grouping.with_periods(x, units))
+    return Task(
+        schema, targets, holdout, split, recipe, objective, is_table, grouping.with_periods(x, units), is_partial
+    )

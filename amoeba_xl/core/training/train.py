@@ -21,6 +21,7 @@ from amoeba_xl.core.tables.fitting import Table, fit_table
 from amoeba_xl.core.threads import one_blas_thread
 
 from .cross_validation import cross_validate
+from .defaults import FEWEST_TO_HOLD_OUT
 from .fitting import fit_network
 from .problem import Fit, in_target_units, pose_problem
 from .scaling import sample_of
@@ -54,14 +55,16 @@ def train(
     test: Rows | None = None,
     start: Model | None = None,
     untrained: bool = False,
+    is_partial: bool = False,
     reshape: str | None = None,
     teacher: Teacher = None,
     progress: Progress = quietly,
 ) -> Run:
     """Train a new model, or on from `start`, which keeps its labels and its held-out rows.
 
-    An `untrained` start is given a new model's learning rate. `reshape` is "grow" or "shrink". A `teacher`
-    is a model, or for each label a column of probabilities, one for each row of x.
+    An `untrained` start is given a new model's learning rate. If the data `is_partial`, it lacks much of what the
+    start has learned from, and only adjusts that. `reshape` is "grow" or "shrink". A `teacher` is a model,
+    or for each label a column of probabilities, one for each row of x.
     """
     began, continuing = time.perf_counter(), start is not None and not untrained
     task = set_task(
@@ -75,6 +78,7 @@ def train(
         continuing=continuing,
         taught=teacher is not None,
         reshapes=reshape is not None,
+        is_partial=is_partial,
     )
     fit, split = _fit(task, x, start, teacher, reshape, progress), task.split
     model = Model(fit.stages, task.schema, task.recipe.temperature, task.holdout)
@@ -100,7 +104,13 @@ def train(
         # No fold can start from a model that has seen all the rows, so a new network of that shape stands in.
         is_tuned = continuing and not task.recipe.committee
         repeated = task.with_new_network(layout_of(fit.stages)) if is_tuned else task
-        trials = {} if "test" in parts else cross_validate(repeated, x, refit, fit.folds is not None, continuing)
+        # The rows of partial data are new, so those that validate give a true score, if they are enough.
+        continuing &= not (is_partial and len(split.validation) >= FEWEST_TO_HOLD_OUT)
+        trials = (
+            {}
+            if "test" in parts or is_partial
+            else cross_validate(repeated, x, refit, fit.folds is not None, continuing)
+        )
         run = replace(assessed(run, task, fit, trials, (x, y), test, continuing), seen=seen_in(x))
     else:
         run = replace(run, scores={name: score(model, *part) for name, part in parts.items()})

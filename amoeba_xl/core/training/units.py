@@ -11,6 +11,8 @@ from amoeba_xl.core import Array
 from amoeba_xl.core.layers.raw_rows import factorised, is_text_column, level_key
 
 PERIODS = 32  # into which dated rows are cut
+SEARCHED, FEWEST_SETS, LARGEST_SET = 20_000, 20, 20  # rows, sets, and rows in the average set
+ALIKE = 0.15  # of the target's variance, which may lie within those sets
 
 
 def mix(h: Array) -> Array:
@@ -67,6 +69,30 @@ def _recur_by_chance(x: Array, rows: Array) -> Array:
     return log_chance >= -np.log(len(x)) - 1e-9
 
 
+def shared_traits(x: Array, targets: Array) -> tuple[int, ...]:
+    """Find columns on which small sets of rows agree, as do their targets: one subject's rows, or near copies.
+
+    Return nothing if there are none, or if those rows are plain copies.
+    """
+    x, targets = _as_numbers(x[:SEARCHED]), targets[:SEARCHED]
+    counts = [np.unique(column, return_counts=True)[1] for column in x.T]
+    varied = [i for i, own in enumerate(counts) if own.max() < len(x) / 5 and len(own) >= FEWEST_SETS]
+    for i in sorted(varied, key=lambda i: -len(counts[i]))[:30]:
+        order = np.argsort(x[:, i], kind="stable")
+        pairs = np.flatnonzero(np.diff(x[order, i]) == 0)
+        if len(pairs) < 0.3 * len(x):
+            continue
+        traits = [k for k in varied if np.mean(x[order[pairs], k] == x[order[pairs + 1], k]) > 0.5]
+        _, sets, sizes = np.unique(row_hashes(x[:, traits]), return_inverse=True, return_counts=True)
+        if len(traits) < 2 or not len(x) / LARGEST_SET <= len(sizes) < 0.8 * len(np.unique(row_hashes(x))):
+            continue
+        order = np.argsort(sets, kind="stable")
+        within = np.diff(targets[order], axis=0)[np.diff(sets[order]) == 0]
+        if (within**2).mean(axis=0).sum() / 2 < ALIKE * targets.var(axis=0).sum():
+            return tuple(traits)
+    return ()
+
+
 def dates_of(x: Array, i: int) -> Array:
     """Return a column of dates. A row that has none counts as the earliest."""
     dates = x[:, i].astype(float)
@@ -79,9 +105,12 @@ class Grouping(NamedTuple):
     copies: bool = False  # whether copies of a row go together
     group: int | None = None  # the input that says whose each row is
     date: int | None = None  # the input by which new rows come later
+    traits: tuple[int, ...] = ()  # inputs: rows that agree on all of them go together
 
     def units(self, x: Array) -> Array:
         """Return a hash for each row, which only the rows of its unit share."""
+        if self.traits:
+            return row_hashes(x[:, self.traits])
         hashes = row_hashes(x)
         repeats = _repeats(hashes)
         if self.copies and len(rows := np.flatnonzero(repeats)):

@@ -3,9 +3,17 @@
 from __future__ import annotations
 
 # Only the usual codes. The full ISO 4217 list would make numbers of "TOP 10", "PHP 8" and "2 CUP".
-CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺฿元円]|USD|EUR|GBP|JPY|CNY|RMB|TWD|NTD|HKD|CHF|CAD|AUD|INR|kr\.?|zł|Kč)"
+CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺฿元円]|USD|EUR|GBP|JPY|CNY|RMB|TWD|NTD|HKD|CHF|CAD|AUD|INR|kr\.?|Rs\.?|zł|Kč)"
 # What Babel's English symbols leave out.
-_OTHER_MEANINGS = {"US$": {"USD"}, "¥": {"CNY"}, "RMB": {"CNY"}, "NTD": {"TWD"}, "元": {"CNY", "TWD"}, "円": {"JPY"}}
+_OTHER_MEANINGS = {
+    "US$": {"USD"},
+    "¥": {"CNY"},
+    "RMB": {"CNY"},
+    "NTD": {"TWD"},
+    "元": {"CNY", "TWD"},
+    "円": {"JPY"},
+    "Rs": {"INR"},
+}
 
 
 def possible_currencies(sign: str) -> set[str]:

@@ -40,10 +40,14 @@ class Clock(NamedTuple):
     unit: str = ""
 
 
-def _time_unit_of(table: Table, index: int) -> str | None:
-    """Return the unit of time that a column's heading names, such as "month", or None."""
-    name = re.sub(r"(number|no|nr|name)\.?$", "", name_key(table.names[index]))
+def time_unit_named(heading: str) -> str | None:
+    """Return the unit of time that a heading names, such as "month", or None."""
+    name = re.sub(r"(number|no|nr|name)\.?$", "", name_key(heading))
     return next((kind for kind, pattern in _HEADINGS.items() if re.fullmatch(pattern, name)), None)
+
+
+def _time_unit_of(table: Table, index: int) -> str | None:
+    return time_unit_named(table.names[index])
 
 
 def _dates(table: Table, index: int, texts: Sequence[str]) -> Array | None:

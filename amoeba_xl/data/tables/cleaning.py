@@ -6,9 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from amoeba_xl.core.training.scaling import WIDE
+from amoeba_xl.data.cells.values import listed
 
 from .columns import read_columns
-from .missing_codes import NO_CODES, find_code, without_codes
+from .missing_codes import NO_CODES, find_codes, without_codes
 from .table import Table
 from .units import find_unit, without_unit
 
@@ -40,8 +41,8 @@ def find_notations(
     if any(units.values()):
         meanings = read_columns(cleaned(table, {i: Notation(unit) for i, unit in units.items()}))
     searched = len(named) == len(missing) and len(table.names) <= WIDE
-    found = {i: find_code(meanings[i].numbers) for i in may_be_numbers if searched and meanings[i].numeric}
-    for code in dict.fromkeys(filter(None, found.values())):
-        names = ", ".join(f'"{table.names[i]}"' for i in found if found[i] == code)
+    found = {i: find_codes(meanings[i].numbers) for i in may_be_numbers if searched and meanings[i].numeric}
+    for code in dict.fromkeys(code for codes in found.values() for code in codes):
+        names = listed([table.names[i] for i in found if code in found[i]])
         notes.append(f"In {names}, {code} is taken to mean a missing value. If it is real, set Missing to {NO_CODES}.")
-    return {i: Notation(units.get(i, ""), (*named, *filter(None, [found.get(i)]))) for i in columns}
+    return {i: Notation(units.get(i, ""), (*named, *found.get(i, ()))) for i in columns}

@@ -24,7 +24,7 @@ from .table import Table
 
 LEFT_OUT, TARGET = "leave out", "target"
 USES = (*KINDS, LEFT_OUT)
-FEWEST_DATES = 4  # for rows to be put in order by them
+FEWEST_DATES, FEWEST_TIMES = 4, 30  # for rows to be put in order by them
 _BIRTH = re.compile(r"(?i)birth|born|(?<![a-z])dob(?![a-z])|geburt|naissance|nacimiento|生日|出生")
 Decision = tuple[str, str]  # a use, and why
 
@@ -93,9 +93,14 @@ class _Chooser:
 
     def _of_whole_numbers(self, index: int, values: Array) -> Decision:
         name, numbers = self.table.names[index], self.meanings[index].numbers
+        if identifiers.is_named_time(name):
+            return "number", "Numbers"
         distinct, may_be_id = len(np.unique(values)), identifiers.may_be_named_id(name)
         if identifiers.is_named_id(name):
-            return self._of_texts(index) if distinct > 2 else ("number", "Numbers")
+            decision = self._of_texts(index) if distinct > 2 else ("number", "Numbers")
+            is_in_order = _is_sorted(values[:, None])
+            is_useful = self.goals is not None and not is_in_order and identifiers.size_matters(numbers, self.goals)
+            return ("number", "Numbers") if decision[0] == LEFT_OUT and is_useful else decision
         counts_rows = bool((np.diff(values) == 1).all()) and (may_be_id or values[0] in (0, 1))
         if not counts_rows and not (may_be_id and distinct > 0.4 * len(values)):
             return "number", "Numbers"
@@ -171,12 +176,22 @@ def decide_uses(
 
 
 def ordering_date(names: Sequence[str], kinds: Sequence[str], x: Array) -> int | None:
-    """Return the input that says when each row happened: the first column of dates, other than those of birth."""
-    for i in (i for i, kind in enumerate(kinds) if kind == "date" and not _BIRTH.search(names[i])):
-        dates = x[:, i].astype(float)
-        if np.isnan(dates).mean() < 0.1 and len(np.unique(dates[~np.isnan(dates)])) >= FEWEST_DATES:
-            return i
-    return None
+    """Return the input that says when each row happened.
+
+    Of several, it is one that the rows are sorted by, or else the latest. A date of birth is none. A number is one only
+    if the rows are sorted by it, it is named like a time, and it or the times beside it have many values.
+    """
+    times = [i for i, name in enumerate(names) if kinds[i] == "number" and identifiers.is_named_time(name)]
+    has_many = len(np.unique(x[:, times].astype(float), axis=0)) >= FEWEST_TIMES if times else False
+    merits = {}
+    for i in (i for i, kind in enumerate(kinds) if (kind == "date" and not _BIRTH.search(names[i])) or i in times):
+        column = x[:, i].astype(float)
+        steps = np.diff(dates := column[~np.isnan(column)])
+        is_sorted = bool((steps >= 0).all() or (steps <= 0).all())
+        is_usable = len(dates) > 0.9 * len(x) and len(np.unique(dates)) >= FEWEST_DATES
+        if is_usable and (kinds[i] == "date" or (is_sorted and has_many)):
+            merits[i] = kinds[i] == "date", is_sorted, dates.mean()
+    return max(merits, key=merits.__getitem__, default=None)
 
 
 def raw_values(

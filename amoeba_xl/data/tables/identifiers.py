@@ -12,6 +12,7 @@ from amoeba_xl.core import Array
 from amoeba_xl.core.layers.raw_rows import level_key
 from amoeba_xl.core.tables.effects import shrinkage
 from amoeba_xl.core.tables.terms import Terms
+from amoeba_xl.data.series.periods import time_unit_named
 
 FEWEST_GROUPS = 15
 SAMPLE = 3000  # rows
@@ -24,7 +25,8 @@ def _words(pattern: str) -> re.Pattern[str]:
 _MAY_BE_ID = _words(r"(no|nr|num|number|index|code|#|row|obs)\W*$|^unnamed")
 _PERSON = _words(
     "customer|cust|client|patient|user|member|subject|student|pupil|employee|account|person|participant|household"
-    "|respondent|visitor|player|driver|email|.*(客[戶户]|顧客|顾客|[會会][員员]|病[人患]|用[戶户]|[學学]生|[員员]工).*"
+    "|respondent|visitor|player|driver|email|kunden?|kundennummer|kundennr|cliente|paciente|mrn"
+    "|.*(客[戶户]|顧客|顾客|[會会][員员]|病[人患]|用[戶户]|[學学]生|[員员]工).*"
 )
 _FIXTURE = _words(  # new rows come from the same ones of these
     "store|shop|branch|outlet|product|item|sku|region|site|zone|dept|department|category|type|zip|postal|post|city"
@@ -37,11 +39,17 @@ def _spaced(name: str) -> str:
 
 
 def is_named_id(name: str) -> bool:
-    """Whether a name, such as CustomerID or "Patient no", says that its numbers are no amounts."""
+    """Whether a name, such as CustomerID, "Patient no" or Customer, says that its numbers are no amounts."""
     words = _spaced(name)
-    known = _PERSON.search(words.removesuffix("id")) or _FIXTURE.search(words.removesuffix("id"))
-    is_id = re.search(r"(?<![a-z])(id|key|uuid)\W*$|編號|编号|序號|序号", words) or (known and words.endswith("id"))
-    return bool(is_id or (known and re.search(r"(?<![a-z])(no|nr|number|code|#)\W*$", words)))
+    if re.search(r"(?<![a-z])(id|key|uuid)\W*$|^id |編號|编号|序號|序号", words) or _PERSON.fullmatch(words):
+        return not words.endswith(("數", "数"))  # a count of them
+    is_known = _PERSON.search(words.removesuffix("id")) or _FIXTURE.search(words.removesuffix("id"))
+    return bool(is_known and re.search(r"(id|(?<![a-z])(no|nr|number|code|ref|#))\W*$", words))
+
+
+def is_named_time(name: str) -> bool:
+    is_stamp = re.fullmatch(r"(\w+ )?(date|timestamp|period)", _spaced(name))
+    return bool(is_stamp) or time_unit_named(name) not in (None, "step")
 
 
 def may_be_named_id(name: str) -> bool:

@@ -12,26 +12,29 @@ from amoeba_xl.core import Array
 from amoeba_xl.data.cells.values import Cell, as_text, as_truth, readings
 
 NO_CODES = "none"
-FEWEST_REPEATS, FEWEST_VALUES = 3, 10
+FEWEST_REPEATS, FEWEST_VALUES, MOST_CODES = 3, 10, 3
 _YES_OR_NO = {"yes", "no", "y", "n", "m", "f", "0", "1"}
 
 
-def find_code(numbers: Array) -> str | None:
-    """Return a column's code: a whole number that recurs, and stands alone far beyond the other values.
+def _codes_at_end(values: Array, counts: Array, pattern: str) -> tuple[str, ...]:
+    """Return the first few of some values, in order from one end, if they look like codes and stand far apart."""
+    for count in range(1, min(MOST_CODES, len(values) - 3) + 1):
+        texts, others = tuple(f"{value:.15g}" for value in values[:count]), values[count:]
+        if not re.fullmatch(pattern, texts[-1]):
+            break
+        gap, span, is_varied = abs(values[count - 1] - others[0]), np.ptp(others), len(others) >= FEWEST_VALUES
+        is_only_negative = values[count - 1] < 0 <= others[0] and gap > 10 * np.median(np.abs(np.diff(others)))
+        is_apart = (is_only_negative or gap > span / 2) if is_varied else gap > 2 * span
+        is_unmistakable = "999" in texts[0] and gap > 3 * span
+        if is_unmistakable or (is_apart and counts[:count].min() >= FEWEST_REPEATS):
+            return texts
+    return ()
 
-    A low one must be negative, and a high one all nines.
-    """
+
+def find_codes(numbers: Array) -> tuple[str, ...]:
+    """Return a column's codes: whole numbers that recur far beyond its other values, and are negative or nines."""
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    if len(values) <= FEWEST_VALUES:
-        return None
-    for end, others in ((0, values[1:]), (-1, values[-2::-1])):
-        text, gap = f"{values[end]:.15g}", abs(values[end] - others[0])
-        if counts[end] < FEWEST_REPEATS or not re.fullmatch(r"99+(\.9+)?" if end else r"-(\d+|9+\.9+)", text):
-            continue
-        is_only_negative = values[end] < 0 <= others[0] and gap > 10 * np.median(np.abs(np.diff(others)))
-        if is_only_negative or gap > np.ptp(others) / 2:
-            return text
-    return None
+    return _codes_at_end(values, counts, r"-(\d+|9+\.9+)") + _codes_at_end(values[::-1], counts[::-1], r"99+|99+[78]")
 
 
 def without_codes(cells: Sequence[Cell], codes: Sequence[str]) -> list[Cell]:

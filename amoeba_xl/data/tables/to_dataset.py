@@ -50,7 +50,10 @@ class _Reader:
             self.notes.append(f"Left out {count - len(kept):,} of the rows, for having no {names}.")
             self.table = table.keeping(kept.tolist())
             self.meanings = [replace(column, numbers=column.numbers[kept]) for column in self.meanings]
-        return read_targets(self.table, self.outputs, self.meanings, self.notes)
+        y = read_targets(self.table, self.outputs, self.meanings, self.notes)
+        if keeps_na is None and y.dtype.kind == "U" and "NA" in y:
+            self.notes.append("NA is taken as a label. If it means that there is none, set Missing to NA.")
+        return y
 
     def inputs(self, places: Sequence[int], inputs: Sequence[Input]) -> tuple[Array, tuple[Input, ...]]:
         """Return the raw rows, and the inputs with what their cells have shown."""

@@ -11,9 +11,9 @@ from amoeba_xl.errors import AmoebaError
 
 from .table import Table
 
-_WITH_UNIT = re.compile(
-    r"(?P<number>[-+−]?[\d.,' ]*\d)\s*(?P<unit>(?:[^\W\d_]|[°′″])(?:[^\W\d_]|[ ./°²³]|[23]$){0,11})"
-)
+_LETTER = r"[^\W\d_]|[°℃℉′″\"]"
+_WITH_UNIT = re.compile(rf"(?P<number>.{{0,30}}?\d)\s*(?P<unit>(?:{_LETTER})(?:{_LETTER}|[ .²³]|/\d*|[23]$){{0,11}})")
+_MULTIPLES = ("k", "m", "mn", "bn", "萬", "万", "千")  # beside which a bare number is on another scale
 _SAMPLE = 500  # cells
 _MOST_LEVELS = 8  # so few different cells do as well as categories
 
@@ -32,18 +32,21 @@ def find_unit(table: Table, index: int) -> str:
     cells = table.columns[index]
     step = 1 + len(cells) // _SAMPLE
     texts = {row: as_text(cells[row]) for row in range(0, len(cells), step) if isinstance(cells[row], str)}
+    bare = [row for row in range(0, len(cells), step) if is_number(cells[row])]
     texts = {row: text for row, text in texts.items() if not is_gap(text) and not is_number(text)}
     parts = {row: found for row, text in texts.items() if (found := _parts(text))}
     if len(parts) < max(0.9 * len(texts), len(cells) / step / 4) or len(set(parts.values())) <= _MOST_LEVELS:
         return ""
     (unit, _), *others = Counter(unit for _, unit in parts.values()).most_common()
-    if not others:
+    if not others and not (bare and unit in _MULTIPLES):
         return unit
-    if len(others) > 2 or not any(" " in texts[row] or len(own) > 1 for row, (_, own) in parts.items()):
+    if len(others) > 2 or (others and not any(" " in texts[n] or len(own) > 1 for n, (_, own) in parts.items())):
         return ""  # codes such as 12A and 14B, or 1st and 2nd
-    usual, odd = (next(row for row in parts if parts[row][1] == each) for each in (unit, others[0][0]))
+    usual = next(row for row in parts if parts[row][1] == unit)
+    odd = next((row for row in parts if parts[row][1] != unit), None)
+    odd = bare[0] if odd is None else odd
     raise AmoebaError(
-        f'{table.place(odd, index)} contains "{texts[odd]}", but {table.place(usual, index)} contains '
+        f'{table.place(odd, index)} contains "{as_text(cells[odd])}", but {table.place(usual, index)} contains '
         f'"{texts[usual]}". Convert the whole column to one unit, or choose to use it as a category.'
     )
 

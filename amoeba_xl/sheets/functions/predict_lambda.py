@@ -92,7 +92,9 @@ def _flag() -> str:
     """Return the flags of the row `down`."""
     doubt, codes = "INDEX(doubts,down,owner)", f'{_detail("owner", columns.CODES)}&""'
     lead = f'"; "&{_detail("owner", 1)}&": "&'
-    of_number = formulas.number_flag(_cell("down", "owner"), _number("down", "owner"), codes, doubt, lead)
+    of_number = formulas.number_flag(
+        _cell("down", "owner"), _number("down", "owner"), codes, doubt, _detail("owner", columns.DOUBT), lead
+    )
     said = f"IF({_is_text('owner')},{formulas.category_flag(doubt, lead)},{of_number})"
     return formulas.without_first_lead(f'REDUCE("",SEQUENCE(ROWS(details)),LAMBDA(total,owner,total&{said}))')
 

@@ -45,9 +45,7 @@ def with_typical_row(model: Model) -> Model:
 
 
 def _put_inputs(stack: Stack, model: Model, encoding: Encoding, run: RunNames) -> None:
-    stack.begin(
-        "Inputs", "A value outside its usual range, or a new category, is flagged. Its doubt widens the interval."
-    )
+    stack.begin("Inputs", "A number outside its usual range, or a new category, widens the interval by its doubt.")
     sheet, top, inputs = stack.sheet, stack.row, model.named_inputs
     header = sheet.put(top, LEFT, [list(DETAILS)], "head")
     rows = [[each.name, each.kind, each.unit, BETWEEN_CODES.join(each.missing), each.day_first] for each in inputs]
@@ -139,9 +137,15 @@ def read_encoding(names: Names, run: RunNames) -> Encoding:
     for n, row in enumerate(names.book.read(area.part(0, 0, area.rows, HIGH))):
         features.append(_read_feature(names, area.part(n, 0), row, features[-1].input + 1 if features else 0))
     encoding = Encoding(tuple(features), ())
-    if run.own("Input_details") not in names:  # format 1 or 2, which flagged a number at its limits
+    if run.own("Input_details") not in names:  # in formats 1 and 2, the training range is the middle half of the limits
         firsts = (encoding.of_input(i)[0] for i in range(encoding.inputs))
-        return replace(encoding, usual=tuple(Usual(f.low, f.high) for f in firsts))
+        return replace(
+            encoding,
+            usual=tuple(
+                Usual((3 * f.low + f.high) / 4, (f.low + 3 * f.high) / 4) if f.kind in AMOUNTS else Usual()
+                for f in firsts
+            ),
+        )
     listed, rows = _details(names, run, encoding.inputs)
     blanks = (-math.inf, math.inf, None)
     return replace(

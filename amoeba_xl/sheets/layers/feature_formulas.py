@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from amoeba_xl.core.layers.encoding import CYCLES, DAYS_AFTER, EFFECTS, FIRST_DOUBT, Encoding
+from amoeba_xl.core.layers.encoding import CYCLES, DAYS_AFTER, EFFECTS, FAR, NEW_DOUBT, Encoding
 from amoeba_xl.core.layers.lookup import SPACE
 from amoeba_xl.core.layers.raw_rows import TEXT_KINDS
 from amoeba_xl.core.model.model import Model
@@ -17,7 +17,7 @@ from amoeba_xl.data.cells.values import GAPS, MISSING
 from amoeba_xl.sheets.grid.sheet import quoted
 
 from .encoding import BETWEEN_CODES, CODES, DOUBT, FILL, HIGH, LEVEL, LOW, UNIT, USUAL_HIGH, USUAL_LOW
-from .raw_cells import FAR, NEW, TEXT
+from .raw_cells import FAR_OUT, NEW, TEXT
 
 
 def _key(cell: str) -> str:
@@ -69,18 +69,18 @@ def times_listed(cell: str, table: str, owner: str | int) -> str:
 
 
 def number_doubt(value: str, low: str, high: str, doubt: str) -> str:
-    beyond = f"MAX({low}-{value},{value}-{high})"
-    return f"IFERROR(IF(AND({doubt}>0,{beyond}>0),{doubt}+{beyond}/IF({high}>{low},{high}-{low},1),0),0)"
+    beyond = f"MAX({low}-{value},{value}-{high},0)"
+    return f"IFERROR({doubt}*{beyond}/IF({high}>{low},{high}-{low},1),0)"
 
 
 def category_doubt(cell: str, codes: str | None, known: str, doubt: str) -> str:
     return f"IFERROR(IF({is_missing(cell, codes, True)},0,{doubt}*({known}=0)),0)"
 
 
-def number_flag(cell: str, value: str, codes: str | None, doubt: str, lead: str) -> str:
-    """Say what is doubtful about a number. `lead` goes before the words, if there are any."""
+def number_flag(cell: str, value: str, codes: str | None, doubt: str, rate: str, lead: str) -> str:
+    """Say what is doubtful about a number, whose doubt grows at this `rate`. `lead` goes before any words."""
     unread = f'IF(IF(ISERROR({cell}),TRUE,{is_missing(cell, codes, False)}),"",{lead}{quoted(TEXT)})'
-    return f'IF(ISERROR({value}),{unread},IF({doubt}>0,{lead}{quoted(FAR)},""))'
+    return f'IF(ISERROR({value}),{unread},IF({doubt}>{FAR}*{rate},{lead}{quoted(FAR_OUT)},""))'
 
 
 def category_flag(doubt: str, lead: str) -> str:
@@ -134,12 +134,16 @@ class RowFormulas:
     def features(self) -> list[str]:
         return [f"={self._feature(place)}" for place in range(self.encoding.outputs)]
 
+    def _usual(self, i: int) -> tuple[str, ...]:
+        """Return the ends of an input's usual range, and its doubt."""
+        if self.encoding.typical:
+            return tuple(self._detail(i, column) for column in (USUAL_LOW, USUAL_HIGH, DOUBT))
+        first = int(np.searchsorted(self.encoding.owners, i))  # a run of format 1 or 2
+        low, high = self._of_feature(first, LOW), self._of_feature(first, HIGH)
+        return f"((3*{low}+{high})/4)", f"(({low}+3*{high})/4)", str(NEW_DOUBT)
+
     def _doubt(self, i: int, features: Sequence[str]) -> str:
-        encoding, own = self.encoding, np.flatnonzero(self.encoding.owners == i)
-        if encoding.typical:
-            low, high, doubt = (self._detail(i, column) for column in (USUAL_LOW, USUAL_HIGH, DOUBT))
-        else:  # a run of format 1 or 2
-            low, high, doubt = self._of_feature(own[0], LOW), self._of_feature(own[0], HIGH), str(FIRST_DOUBT)
+        encoding, own, (low, high, doubt) = self.encoding, np.flatnonzero(self.encoding.owners == i), self._usual(i)
         if encoding.kinds[i] not in TEXT_KINDS:
             return number_doubt(self._number(i), low, high, doubt)
         if not encoding.usual[i].doubt:
@@ -157,4 +161,4 @@ class RowFormulas:
         doubt = doubts[i] if doubts else self._doubt(i, features)
         if self.encoding.kinds[i] in TEXT_KINDS:
             return category_flag(doubt, lead)
-        return number_flag(self.cells[i], self._number(i), self._codes(i), doubt, lead)
+        return number_flag(self.cells[i], self._number(i), self._codes(i), doubt, self._usual(i)[2], lead)

@@ -19,7 +19,7 @@ from amoeba_xl.data.tables.missing_codes import without_codes
 from amoeba_xl.data.tables.units import without_unit
 from amoeba_xl.sheets.grid.book import Names
 
-NEW, FAR, TEXT = "new category", "far outside the training range", "not a number"
+NEW, FAR_OUT, TEXT = "new category", "far outside the training range", "not a number"
 
 
 def _number(each: Input, cell: Any) -> float:
@@ -60,8 +60,8 @@ def flags(model: Model, x: Array, strays: Array | bool = False) -> Array:
     """Say what is doubtful about each value of some raw rows, if anything."""
     if model.encoding is None:
         return np.full(x.shape, "")
-    words = [NEW if kind in TEXT_KINDS else FAR for kind in model.encoding.kinds]
-    return np.where(strays, TEXT, np.where(model.encoding.doubts(x) > 0, words, ""))
+    words = [NEW if kind in TEXT_KINDS else FAR_OUT for kind in model.encoding.kinds]
+    return np.where(strays, TEXT, np.where(model.encoding.flagged(x), words, ""))
 
 
 def row_flags(model: Model, x: Array, strays: Array | bool = False) -> list[str]:

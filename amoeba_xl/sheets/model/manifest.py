@@ -19,7 +19,7 @@ from amoeba_xl.sheets.grid.book import Fields, Names, tidy
 from amoeba_xl.sheets.grid.run_names import RunNames
 from amoeba_xl.sheets.grid.sheet import down
 from amoeba_xl.sheets.grid.stack import Stack
-from amoeba_xl.sheets.layers.encoding import read_inputs
+from amoeba_xl.sheets.layers.encoding import codes_in, read_inputs
 from amoeba_xl.sheets.layers.stage_table import read_stages, stage_table
 from amoeba_xl.sheets.model import format_1
 
@@ -45,11 +45,12 @@ def _facts(run: Run) -> dict[str, tuple[str, Any]]:
         facts |= {key: (label, size) for (key, label), size in zip(PICTURE.items(), schema.picture, strict=True)}
         facts["preparation"] = ("Preparation", schema.preparation)
     facts |= {key: (label, str(getattr(run.model.holdout, key))) for key, label in HOLDOUT.items()}  # every digit
-    copies, group, date = run.model.holdout.grouping
+    copies, group, date, traits = run.model.holdout.grouping
     facts["copies"] = ("Copies stay together", copies)
     if run.model.encoding:
         facts["group"] = ("Input that groups rows", None if group is None else group + 1)
         facts["date"] = ("Input that dates rows", None if date is None else date + 1)
+        facts["traits"] = ("Inputs that pair up rows", "; ".join(str(i + 1) for i in traits) or None)
         facts |= {"seen_rows": ("Rows of data", run.seen.rows), "seen": ("Their checksum", str(run.seen.digest))}
     return facts | {"baseline": ("Simplest guess's score", run.baseline)}
 
@@ -134,14 +135,15 @@ def read_model(names: Names, number: int | None, weights: bool = True) -> Model:
 
 
 def _read_grouping(facts: Fields, kinds: tuple[str, ...]) -> Grouping:
-    def place(key: str) -> int | None:
+    def place(key: str, *allowed: str) -> int | None:
         if facts.get(key) is None:
             return None
-        if not 0 < (number := facts.whole(key)) <= len(kinds) or kinds[number - 1] != key:
+        if not 0 < (number := facts.whole(key)) <= len(kinds) or kinds[number - 1] not in allowed:
             raise AmoebaError(f"{facts.cell(key).place()} is not the number of a {key} input. Undo that change.")
         return number - 1
 
-    return Grouping(bool(facts.get("copies")), place("group"), place("date"))
+    traits = tuple(int(n) - 1 for n in codes_in(facts.get("traits")) if n.isdecimal() and 0 < int(n) <= len(kinds))
+    return Grouping(bool(facts.get("copies")), place("group", "group"), place("date", "date", "number"), traits)
 
 
 def read_seen(facts: Fields) -> Seen:

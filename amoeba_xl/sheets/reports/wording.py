@@ -10,6 +10,7 @@ import numpy as np
 from amoeba_xl.core.model import findings
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import Run, Score
+from amoeba_xl.data.cells.values import listed
 
 ROWS = {"cross-validation": "{:,} rows by cross-validation", "latest": "{:,} later rows that it had not seen"}
 
@@ -89,6 +90,8 @@ def _sentence(finding: findings.Finding, run: Run) -> str:
             return f"{_sum(terms)} gives the target away. If those are not known in advance, leave them out."
         case findings.CopiesHeldTogether(copies):
             return f"Repeated rows were held out together: {copies:,} have the same inputs as an earlier one."
+        case findings.TraitsHeldTogether(columns):
+            return f"Repeated rows, with the same {listed(columns, 4)}, were held out together. {overrule}"
         case findings.GroupsHeldTogether(column):
             return f'Rows of the same "{column}" were held out together, so the score is for new ones. {overrule}'
         case findings.ScoredOnKnownLevels(column):
