@@ -133,11 +133,11 @@ def test_from_a_users_own_sheet_to_predictions(desktop, blobs, tmp_path):
         assert "not trained yet" in user.press("new", "=kind")
         assert cell(book, "Formula_form").String == "addin" and book.Sheets.hasByName("Settings (2)")
         user.press("train")
-        assert assert_live(user, tmp_path).scores["test"].measures["accuracy"] > 0.9
+        assert assert_live(user, tmp_path).headline[1].measures["accuracy"] > 0.9
         book.CurrentController.select(table)
         user.press("predict")
         header, *said = user.book.read(user.book.used("Predictions"))
-        assert (header[0], said[0][-1]) == ("Predicted =kind", 4)
+        assert (header[0], said[0][header.index("From row")]) == ("Predicted =kind", 4)
         assert np.mean([row[0] for row in said] == blobs[1]) > 0.9
         assert list(map(list, table.DataArray)) == rows
 

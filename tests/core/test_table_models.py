@@ -156,7 +156,7 @@ def test_from_keeps_the_features_and_names_typed_rows(cli, trained, tmp_path):
     book = openpyxl.load_workbook(trained / "Price.xlsx")
     book["New rows"]["A5"] = 80
     book.save(old := tmp_path / "old.xlsx")
-    fewer = write(tmp_path / "fewer.csv", [HEADER, *houses(150)])
+    fewer = write(tmp_path / "fewer.csv", [HEADER, *houses(250)])
     notes = cli("train", fewer, "--from", old, "-o", tmp_path / "new.xlsx", "--epochs", 1)[2]
     assert list(load(tmp_path / "new.xlsx").run_.scores) == ["latest"]
     assert notes.count("Left behind") == 1 and "'New rows'!A5" in notes

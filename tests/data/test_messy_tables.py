@@ -115,7 +115,7 @@ def test_the_buttons_on_merged_cells_a_new_selection_and_rows_without_their_head
         press("A39:D41", "predict")
         header, *whole = user.book.read(user.book.used("Predictions"))
         assert user.book.read(user.book.used("Predictions (2)")) == [header, *whole[-3:]]
-        assert header[-2:] == ["Order", "From row"] and whole[-1][-2:] == ["West-24", 41]
+        assert [whole[-1][header.index(name)] for name in ("Order", "From row")] == ["West-24", 41]
 
 
 def read(*cells, **options):

@@ -13,15 +13,17 @@ from support.live import assert_live
 from support.saved_cells import cells, saved
 
 from amoeba_xl import load
+from amoeba_xl.core.tables.contributions import explain
 from amoeba_xl.data.pictures.pixel_columns import pixel_names
 from amoeba_xl.files.model_files import open_workbook
+from amoeba_xl.sheets.functions.catalogue import call
 from amoeba_xl.sheets.model.carry import carry_models
 from amoeba_xl.sheets.model.reading import read_run, run_numbers
 from amoeba_xl.sheets.model.settings import read_job
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FORMAT_1 = ["format-1", "format-1-table", "format-1-convolution"]
-FORMAT_2 = ["format-2", "format-2-convolution"]
+LATER = ["format-2", "format-2-convolution", "format-3", "format-3-labels"]
 
 
 def answer(path, name=None):
@@ -45,7 +47,7 @@ def data_for(path, folder):
     return data, schema.target
 
 
-@pytest.mark.parametrize("name", FORMAT_1 + FORMAT_2)
+@pytest.mark.parametrize("name", FORMAT_1 + LATER)
 def test_a_saved_workbook_opens_whole(name):
     """The fixtures were saved by Calc, so their Output is Calc's own answer."""
     path = FIXTURES / f"{name}.xlsx"
@@ -54,6 +56,18 @@ def test_a_saved_workbook_opens_whole(name):
     assert run.history and run.scores
     assert not run.model.encoding or (run.columns and {"Rivals", "Effect_1"} <= run.tables.keys())
     assert not [line for line in carry_models(open_workbook(path))[1] if line.startswith(("run", "your cells"))]
+
+
+def test_format_3_keeps_its_intervals_cut_off_and_contributions():
+    model, row = (run := load(path := FIXTURES / "format-3.xlsx").run_).model, run.example[None]
+    ends = openpyxl.load_workbook(path, data_only=True)["Network"]["B14:B15"]
+    assert model.bounds(row, model.output(row))[0, 0] == pytest.approx([each.value for (each,) in ends])
+    assert explain(model, model.encoding, row).contributions[0] == pytest.approx(np.array(saved(path, "Contributions")))
+    path = FIXTURES / "format-3-labels.xlsx"
+    assert load(path).run_.model.schema.targets[0].cutoff == (1, saved(path, "Cutoff")[0][0], True)
+    assert call("PREDICT", [np.array(saved(path, "Input"), object).T, saved(path, "Model")]).tolist() == saved(
+        path, "Answer"
+    )
 
 
 def test_the_second_model_of_a_saved_workbook_opens_too():
@@ -106,6 +120,21 @@ def test_format_1_trains_on_from_the_buttons_and_a_users_formulas_follow(desktop
         assert book.Sheets.Count == count + 2 and assert_live(user, tmp_path).history
         assert mine.DataArray[0] == pytest.approx((values(book, "Output")[0, 0], first_weight), abs=1e-9)
         assert user.press("use_run", "Run 1") == "" and assert_live(user, tmp_path).number == 1
+
+
+def test_format_2_is_trained_on_in_place_by_the_buttons(desktop, tmp_path):
+    with desktop.open(Path(shutil.copy(FIXTURES / "format-2.xlsx", tmp_path))) as book:
+        user, sheets = User(desktop, book), set(book.Sheets.ElementNames)
+        cell(book, "New_rows_input").Value = 80
+        for label in ("Hidden layers", "Epochs"):
+            setting(book, label).String = "auto"
+        book.CurrentController.select(cell(book, "Input"))
+        user.press("train")
+        assert set(book.Sheets.ElementNames) - sheets == {"Run 3 Report", "Run 3 Weights"}
+        expected = assert_live(user, tmp_path).model.output(np.array([[80.0, "", ""]], object)).item()
+        assert book.Sheets.getByName("New rows").getCellRangeByName("D5").Value == pytest.approx(expected)
+        book.CurrentController.select(cell(book, "Input"))
+        assert user.press("use_run", "Run 2") == "" and assert_live(user, tmp_path).number == 2
 
 
 def test_rewording_every_label_changes_no_result(cli, tmp_path):

@@ -174,12 +174,16 @@ class Range:
 
     @property
     def Formula(self):
-        def entry(i, j, value):
-            first = self._array(i, j) or self.area.part(i, j)
-            return self.calc.formula(first.part(0, 0)) or str(value or "")
+        def entry(text, value):
+            return (
+                sys.modules["amoeba_syntax"].to_excel(text)
+                if text.startswith(("=", "{=")) and text != value
+                else str(value or "")
+            )
 
-        rows = self.calc.read(self.area)
-        return as_com([[entry(i, j, value) for j, value in enumerate(row)] for i, row in enumerate(rows)])
+        return as_com(
+            [list(map(entry, *row)) for row in zip(self.cells.FormulaArray, self.calc.read(self.area), strict=True)]
+        )
 
     @Formula.setter
     def Formula(self, formulas):

@@ -104,8 +104,9 @@ def train(
         # No fold can start from a model that has seen all the rows, so a new network of that shape stands in.
         is_tuned = continuing and not task.recipe.committee
         repeated = task.with_new_network(layout_of(fit.stages)) if is_tuned else task
-        # The rows of partial data are new, so those that validate give a true score, if they are enough.
-        continuing &= not (is_partial and len(split.validation) >= FEWEST_TO_HOLD_OUT)
+        # The rows of partial data are new, so those that validate give a true score, if they are enough and undated.
+        is_sound = len(split.validation) >= FEWEST_TO_HOLD_OUT and task.holdout.grouping.date is None
+        continuing &= not (is_partial and is_sound)
         trials = (
             {}
             if "test" in parts or is_partial
