@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from amoeba_xl.core.model.model import Model
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.files.model_files import save_workbook
 from amoeba_xl.files.safe_files import new_path
@@ -50,12 +51,21 @@ def _in_native_form(click: Click) -> Iterator[None]:
         yield
 
 
+def _without_groups(model: Model) -> Model:
+    """Forget each known customer's own effect, which would name them and tell how they did."""
+    if (encoding := model.encoding) is None:
+        return model
+    lookups = {i: lookup for i, lookup in encoding.lookups.items() if encoding.kinds[i] != "group"}
+    return replace(model, stages=(replace(encoding, lookups=lookups), *model.stages[1:]))
+
+
 def _without_data(model: Names) -> Record:
     """Return a model's run in use, without the rows or pictures that its sheets show, or the data's whereabouts."""
     check_version(model)
     run, job = read_run(model), read_job(model)
     run = replace(
         run,
+        model=_without_groups(run.model),
         example=blank_question(run.model).x,
         example_answer=(),
         tables={key: table for key, table in run.tables.items() if key not in ("Fit", "Surprises", *EFFECTS)},
@@ -87,4 +97,10 @@ def save_copy(click: Click) -> str | None:
     else:
         with new_path(path) as draft, _in_native_form(click) if kind == "native" else nullcontext():
             host.save_copy(str(draft))
-    return f"Saved a copy as {path}."
+    cell = host.find_formula(r"(?i)\bPREDICT\(", []) if kind == "native" else None
+    needs = (
+        f" {cell.place()} uses PREDICT, which needs the add-in. In the copy, paste such cells as values."
+        if cell
+        else ""
+    )
+    return f"Saved a copy as {path}.{needs}"

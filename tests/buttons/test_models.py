@@ -1,6 +1,7 @@
 """Books with several models, tables that grow, column choices, and tidying up. On live Calc."""
 
 import re
+from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
@@ -240,3 +241,12 @@ def test_the_example_prints_on_few_pages(calc, tmp_path):
     with calc.open(WORKBOOK / "examples/rents.xlsx") as book:
         book.storeToURL((path := tmp_path / "all.pdf").as_uri(), calc.properties(FilterName="calc_pdf_Export"))
     assert 6 <= len(re.findall(rb"/Type\s*/Page\b", path.read_bytes())) <= 30
+
+
+def test_a_copy_of_the_models_names_no_customer(desktop, analyst, tmp_path):
+    rng, who = np.random.default_rng(0), np.arange(30).repeat(4)
+    analyst.train({"Customer": [f"Name {n}" for n in who], "x": rng.random(120), "y": who + rng.random(120)})
+    with desktop.open(analyst.model) as book:
+        User(desktop, book).press("save_copy", str(tmp_path / "copy.xlsx"), "Only the models")
+    for path, is_named in ((analyst.model, True), (tmp_path / "copy.xlsx", False)):
+        assert (b"Name 7" in ZipFile(path).read("xl/sharedStrings.xml")) == is_named

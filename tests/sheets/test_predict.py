@@ -1,6 +1,7 @@
 """PREDICT, its LAMBDA and the native formulas each give Python's answers for raw rows."""
 
 import json
+import re
 from datetime import datetime
 
 import numpy as np
@@ -114,7 +115,13 @@ def test_the_add_in_and_the_native_formulas_in_calc(desktop, case):
             assert [row[0] or "" for row in window.read(("New rows", 4, 6 + n, 3, 1))] == same(
                 v or "" for v in wanted[:3]
             )
-        assert "Rows after 7 have no answer" in window.read(("New rows", 2, 0, 1, 1))[0][0]
+        (to_fill,) = re.findall(
+            r"Rows after 7 have no answer.* type (\S+) in", window.read(("New rows", 2, 0, 1, 1))[0][0]
+        )
+        book.CurrentController.select(book.Sheets.getByName("New rows").getCellRangeByName(to_fill))
+        dispatcher = desktop.context.ServiceManager.createInstance("com.sun.star.frame.DispatchHelper")
+        dispatcher.executeDispatch(book.CurrentController.Frame, ".uno:FillDown", "", 0, ())
+        assert window.read(("New rows", 7, 0, 1, 7)) == [[*rows[3], *same(expected[0][3:])]]
         for n, (what, wanted) in enumerate(zip(WHATS[target], expected, strict=True)):
             window.write_array(("Start", 40, n, 4, 1), f"=PREDICT('New rows'!A5:F8,Model,\"{what}\")")
             assert [row[0] for row in book.Sheets[0].getCellRangeByPosition(n, 40, n, 43).DataArray] == same(wanted)

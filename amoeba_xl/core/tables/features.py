@@ -30,6 +30,7 @@ CURVED_DOUBT, STRAIGHT_DOUBT = 2.0, 0.5  # for each range that a number lies bey
 ONE_STRAY_IN = 3000  # rows, at each end, does not count towards that range
 SEASONS = 1.5 * YEAR  # dates must span this to tell the time of year from a trend
 MOST_RAMPS, DATE_RAMPS, ALL_RAMPS = 32, 12, 300
+RAMP_CELLS = 15_000_000  # rows times ramps, which bounds the memory that they take
 MOST_EFFECTS = 32  # columns of a lookup table
 SAMPLE = 20_000  # rows
 
@@ -117,7 +118,9 @@ def with_ramps(encoding: Encoding, x: Array, evidence: float) -> Encoding:
     numbers = numbers_by_input(x)
     amounts = {f: f.amount(numbers) for f in cut}
     varied = sum(len(np.unique(values[:SAMPLE])) > 2 for values in amounts.values())
-    most = min(int(np.clip(math.sqrt(evidence) / 2, 2, MOST_RAMPS)), ALL_RAMPS // max(varied, 1))
+    most = min(
+        int(np.clip(math.sqrt(evidence) / 2, 2, MOST_RAMPS)), min(ALL_RAMPS, RAMP_CELLS // len(x)) // max(varied, 1)
+    )
     features = []
     for f in encoding.features:
         features.append(f)

@@ -31,7 +31,7 @@ from .teacher import Teacher, input_weights, train_teacher
 
 JUDGED = 5000  # the most rows to validate on
 RAMP_GAIN = 1.5
-STUDENT_RAMPS = 0.35  # the least gain at which the student is given a ramp
+STUDENT_RAMPS = 0.2  # the least gain at which the student is given a ramp
 NOTICED = 0.004  # and the least share of the importance
 LESSONS = 100_000  # the most real rows, and the most made-up ones
 WORTH_LAYERS = 0.01  # of the linear model's loss, which hidden layers must save; more on a small table

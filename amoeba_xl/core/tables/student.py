@@ -109,10 +109,8 @@ def distil(
     curves = family_named(recipe.activation), recipe.degree
     layout = tuple(max(width, outputs) for width in FIRST_LAYERS)
     stages = list(start or build_stages(layout, lessons.x.shape[1], outputs, None, *curves, "none", rng))
-    budget, steps = (
-        np.clip(rows / 2, FEWEST_ALLOWED, MOST_ALLOWED) + 400 * max(outputs - 2, 0),
-        round(STEPS * max(min(rows, 50_000) / 1500, 1) ** 0.4),
-    )
+    budget = np.clip(rows / 2, FEWEST_ALLOWED, MOST_ALLOWED) + 400 * max(outputs - 2, 0)
+    steps = round(STEPS * max(min(rows, 50_000) / 1500, 1) ** 0.4 * max(outputs / 6, 1) ** 0.5)
     allowed = TOLERANCE * teacher_loss + NEGLIGIBLE
     rounds = [_taught(stages, lessons, recipe, steps, progress)]
     while (last := rounds[-1]).gap > allowed:

@@ -84,7 +84,7 @@ def shared_traits(x: Array, targets: Array) -> tuple[int, ...]:
             continue
         traits = [k for k in varied if np.mean(x[order[pairs], k] == x[order[pairs + 1], k]) > 0.5]
         _, sets, sizes = np.unique(row_hashes(x[:, traits]), return_inverse=True, return_counts=True)
-        if len(traits) < 2 or not len(x) / LARGEST_SET <= len(sizes) < 0.8 * len(np.unique(row_hashes(x))):
+        if len(traits) < 2 or not len(x) / LARGEST_SET <= len(sizes) < 0.6 * len(np.unique(row_hashes(x))):
             continue
         order = np.argsort(sets, kind="stable")
         within = np.diff(targets[order], axis=0)[np.diff(sets[order]) == 0]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any
 
 from amoeba_xl.buttons.host import Step
 from amoeba_xl.sheets.grid.rectangles import columns_by_width, joined
@@ -11,12 +12,26 @@ from amoeba_xl.sheets.grid.sheet import Area, Sheet
 from amoeba_xl.sheets.grid.styles import BAR, FONT, SERIES, STYLES
 
 
+def _values(sheet: Sheet) -> list[Step]:
+    """Return the steps that write a sheet's values. Blocks that adjoin, one after another, are written as one."""
+    writes: list[tuple[Area, list[list[Any]]]] = []
+    for block in (block for block in sheet.blocks if not (block.formula or block.formulas)):
+        area, rows = block.area, block.rows()
+        if writes and area == (last := writes[-1][0]).part(0, last.columns, last.rows, area.columns):
+            rows = [[*left, *right] for left, right in zip(writes.pop()[1], rows, strict=True)]
+            area = replace(last, columns=last.columns + area.columns)
+        if writes and area == (last := writes[-1][0]).part(last.rows, 0, area.rows, last.columns):
+            area, rows = replace(last, rows=last.rows + area.rows), [*writes.pop()[1], *rows]
+        writes.append((area, rows))
+    return [("write", write) for write in writes]
+
+
 def _cells(sheet: Sheet) -> list[Step]:
     steps: list[Step] = []
     for style in dict.fromkeys(block.style for block in sheet.blocks):
         look = {"font": FONT, **asdict(STYLES[style])}
         steps += [("style", (area, look)) for area in joined(b.area for b in sheet.blocks if b.style == style)]
-    steps += [("write", (b.area, b.rows())) for b in sheet.blocks if not (b.formula or b.formulas)]
+    steps += _values(sheet)
     return steps + [("set_width", pair) for pair in columns_by_width(sheet)]
 
 

@@ -174,7 +174,7 @@ def read_inputs(names: Names, run: RunNames, columns: tuple[str, ...], kinds: tu
     return tuple(inputs)
 
 
-def _ramp_name(f: Feature) -> str:
+def _ramp_name(f: Feature, whole: Feature) -> str:
     def shown(limit: float) -> str:
         return (
             str(moment(limit).date())
@@ -184,6 +184,8 @@ def _ramp_name(f: Feature) -> str:
 
     if math.isinf(f.low) or math.isinf(f.high):
         return f"below {shown(f.high)}" if math.isinf(f.low) else f"above {shown(f.low)}"
+    if f.kind == whole.kind and (f.low == whole.low or f.high == whole.high):
+        return f"up to {shown(f.high)}" if f.low == whole.low else f"from {shown(f.low)}"
     return f"{shown(f.low)} to {shown(f.high)}"
 
 
@@ -196,7 +198,7 @@ def feature_names(model: Model, encoding: Encoding) -> list[str]:
             what = f"days after {names[int(f.level) - 1]}"
         else:
             what = "" if f.kind in ("number", "date") else f.level or f.kind
-        what = f"{what} {_ramp_name(f)}".strip() if is_ramp else what
+        what = f"{what} {_ramp_name(f, encoding.of_input(f.input)[0])}".strip() if is_ramp else what
         labels.append(f"{names[f.input]}: {what}" if what else names[f.input])
     return labels
 

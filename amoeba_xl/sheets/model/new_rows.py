@@ -7,7 +7,7 @@ from typing import Any
 
 from amoeba_xl.core.layers.encoding import Encoding
 from amoeba_xl.core.model.model import Model
-from amoeba_xl.data.cells.addresses import a1, column_letters
+from amoeba_xl.data.cells.addresses import column_letters
 from amoeba_xl.sheets.grid.sheet import Area, Sheet
 from amoeba_xl.sheets.grid.styles import ACCENT
 from amoeba_xl.sheets.layers.encoding import input_style
@@ -58,7 +58,7 @@ def _put_hint(sheet: Sheet, model: Model, features: Area) -> None:
     end = column_letters(max(block.area.last_column for block in sheet.blocks))
     advice = (
         f'"Rows after "&({answered})&" have no answer yet. Press Predict. Or, with no add-in, type '
-        f'{a1(TOP + 1, model.inputs)}:{end}"&{last}&" in the Name Box, then press Enter and Ctrl+D."'
+        f'{column_letters(model.inputs)}"&({answered})&":{end}"&{last}&" in the Name Box, then press Enter and Ctrl+D."'
     )
     sheet.calculate(2, 0, f'=IF({last}>{answered},{advice},"{HINT}")', HINT, "note")
 

@@ -17,7 +17,7 @@ STEPS = (
     "1. Open the Report of the latest run. It says how good the model is, and what it has learned.",
     "2. Open Network. It shows one input, the answer, and every number in between. Change an input cell.",
     "3. On the run's Weights sheet, change one of the last layer's numbers, and look again. Those cells are the model.",
-    "4. For a table's model, type rows on New rows, or select a table and press Predict. Settings steers the next Train.",
+    "4. For a table's model, type rows on New rows, or select a table and press Predict. Settings steers Train.",
 )
 COLOURS = {
     "Input": ("input", "Yours to change."),
