@@ -70,9 +70,18 @@ def error(output, y, classifies):
     return -np.log(output[np.arange(len(y)), np.unique(y, return_inverse=True)[1]].clip(1e-15)).mean()
 
 
+def fit_of(model, x, y):
+    """Return, for each row, whether its label is right, or whether its interval holds its number."""
+    output = model.output(x)
+    if model.schema.is_classifier:
+        return model.answers(output) == y
+    lower, upper = model.bounds(x, output)[:, 0].T
+    return (lower <= y) & (y <= upper)
+
+
 def compare(data, seed):
-    """Return both errors and both times, Amoeba's parameters, and what it claimed and got on the folds."""
-    outputs, seconds, sizes, claims, classifies = [], [], [], [], False
+    """Return both errors and times, and Amoeba's parameters and claimed error; then its accuracy or coverage."""
+    outputs, seconds, sizes, claims, hits, classifies = [], [], [], [], [], False
     folds = list(KFold(5, shuffle=True, random_state=seed).split(data.x))
     for rows, held in folds:
         began = time.perf_counter()
@@ -81,11 +90,15 @@ def compare(data, seed):
         peer = fit_catboost(data, rows, classifies)
         seconds.append((between - began, time.perf_counter() - between))
         outputs.append((run.model.output(data.x[held]), peer(data.x[held])))
+        hits.extend(fit_of(run.model, data.x[held], data.y[held]))
         sizes.append(run.model.parameters)
         claims.append(run.headline[1].measures["cross_entropy" if classifies else "rmse"])
-    order = np.argsort(np.concatenate([held for _, held in folds]))
-    errors = [error(np.concatenate(parts)[order], data.y, classifies) for parts in zip(*outputs, strict=True)]
-    return *errors, *np.mean(seconds, axis=0), np.median(sizes), np.mean(claims)
+    y = data.y[np.concatenate([held for _, held in folds])]
+    ours, theirs = map(np.concatenate, zip(*outputs, strict=True))
+    fifths = [part.mean() for part in np.array_split(np.array(hits)[np.argsort(ours[:, 0])], 5)]
+    fit = f"{np.mean(hits):.1%} right" if classifies else f"fifths cover {min(fifths):.0%} to {max(fifths):.0%}"
+    errors = error(ours, y, classifies), error(theirs, y, classifies)
+    return (*errors, *np.mean(seconds, axis=0), np.median(sizes), np.mean(claims)), fit
 
 
 if __name__ == "__main__":
@@ -96,10 +109,11 @@ if __name__ == "__main__":
     print(f"{'':26}{'Amoeba':>10}{'CatBoost':>10}{'Ratio':>7}{'Seconds':>16}{'Parameters':>12}{'Claimed':>10}")
     results = []
     for name in TABLES:
-        results.append(compare(read(args.folder, name), args.seed))
-        ours, theirs, our_time, their_time, size, claim = results[-1]
-        times = f"{our_time:8.2f}{their_time:8.2f}"
-        print(f"{name:26}{ours:10.5g}{theirs:10.5g}{ours / theirs:7.3f}{times}{size:12,.0f}{claim:10.5g}", flush=True)
+        figures, fit = compare(read(args.folder, name), args.seed)
+        results.append(figures)
+        ours, theirs, our_time, their_time, size, claim = figures
+        errors, times = f"{ours:10.5g}{theirs:10.5g}{ours / theirs:7.3f}", f"{our_time:8.2f}{their_time:8.2f}"
+        print(f"{name:26}{errors}{times}{size:12,.0f}{claim:10.5g}  {fit}", flush=True)
     ours, theirs, our_time, their_time, sizes, _ = np.array(results).T
     print(f"Error: geometric mean {np.exp(np.log(ours / theirs).mean()):.3f}, worst {(ours / theirs).max():.3f}")
     in_all, typical = our_time.sum() / their_time.sum(), np.exp(np.log(our_time / their_time).mean())

@@ -115,9 +115,7 @@ def test_the_add_in_and_the_native_formulas_in_calc(desktop, case):
             assert [row[0] or "" for row in window.read(("New rows", 4, 6 + n, 3, 1))] == same(
                 v or "" for v in wanted[:3]
             )
-        (to_fill,) = re.findall(
-            r"Rows after 7 have no answer.* type (\S+) in", window.read(("New rows", 2, 0, 1, 1))[0][0]
-        )
+        (to_fill,) = re.findall(r"after 7 have no answer.* type (\S+) in", window.read(("New rows", 2, 0, 1, 1))[0][0])
         book.CurrentController.select(book.Sheets.getByName("New rows").getCellRangeByName(to_fill))
         dispatcher = desktop.context.ServiceManager.createInstance("com.sun.star.frame.DispatchHelper")
         dispatcher.executeDispatch(book.CurrentController.Frame, ".uno:FillDown", "", 0, ())
