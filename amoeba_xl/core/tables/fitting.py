@@ -21,9 +21,10 @@ from amoeba_xl.core.training.problem import Fit, Problem
 from amoeba_xl.core.training.scaling import Scaling
 
 from .committee import Folded
-from .features import are_ramps, keeping
+from .features import keeping
 from .linear import Line
 from .mixing import mixed_rows
+from .ramps import are_ramps
 from .ridge import ridge_path
 from .shortcuts import carrying_on, unlimited, with_group_levels
 from .student import CHECKED, Lessons, copying_objective, distil

@@ -14,7 +14,7 @@ from amoeba_xl.core.training.recipe import Recipe
 
 from . import neighbours
 from .committee import Committee, Folded
-from .features import are_ramps
+from .ramps import are_ramps
 from .relevance import relevance
 
 FAINT_RAMP = 0.2  # a ramp with less gain is left out

@@ -15,7 +15,7 @@ from amoeba_xl.core.model.losses import Objective
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import Epoch, Event, Unseen
 from amoeba_xl.core.model.schema import label_key
-from amoeba_xl.core.tables import features
+from amoeba_xl.core.tables import features, lookups, ramps
 from amoeba_xl.core.tables.extending import extended, taking, with_fills_of
 
 from .distillation import Teacher
@@ -72,7 +72,7 @@ def _goals(task: Task, x: Array, start: Model | None, teacher: Teacher | None) -
 def _encoded(task: Task, x: Array, folds: Array, start: Model | None) -> tuple[Encoding, Array, Model | None]:
     """Return a table's encoding, the features of every row, and the model to train on from."""
     rows, old = task.split.train, start.encoding if start else None
-    goals = features.effect_goals(task.targets[rows], task.schema.is_classifier)
+    goals = lookups.effect_goals(task.targets[rows], task.schema.is_classifier)
     raw = x[rows]
     encoding = features.plain_encoding(
         raw, task.schema.kinds or ("number",) * x.shape[1], goals.shape[1], x, task.holdout.grouping.date
@@ -80,16 +80,16 @@ def _encoded(task: Task, x: Array, folds: Array, start: Model | None) -> tuple[E
     if task.recipe.committee:
         # Where one label is on most rows, it is the other rows that there are to learn from.
         evidence = 2 * (len(rows) - task.targets[rows].sum(axis=0).max()) if task.schema.is_classifier else len(rows)
-        encoding = features.with_ramps(with_fills_of(encoding, old) if old else encoding, raw, min(evidence, len(rows)))
+        encoding = ramps.with_ramps(with_fills_of(encoding, old) if old else encoding, raw, min(evidence, len(rows)))
     elif start and old:
         encoding, places = extended(old, encoding)
         start = replace(start, stages=taking(start.stages[1:], places, encoding.outputs))
     if old and not task.recipe.committee:
-        encoding, own = features.update_effects(
+        encoding, own = lookups.update_effects(
             encoding, raw, goals, folds, learns=task.recipe.epochs > 0 and not (task.is_partial and old.lookups)
         )
     else:
-        encoding, own = features.learn_effects(encoding, raw, goals, folds)
+        encoding, own = lookups.learn_effects(encoding, raw, goals, folds)
     if len(rows) == len(x):
         return encoding, own, start
     others = np.setdiff1d(np.arange(len(x)), rows)

@@ -13,7 +13,7 @@ from amoeba_xl.core import Array, Progress, quietly
 from amoeba_xl.core.layers.layout import layout_of
 from amoeba_xl.core.model.baselines import seen_in
 from amoeba_xl.core.model.model import Model
-from amoeba_xl.core.model.run import Run
+from amoeba_xl.core.model.run import Run, Unseen
 from amoeba_xl.core.model.schema import Schema
 from amoeba_xl.core.model.scores import score
 from amoeba_xl.core.tables.assessment import assessed
@@ -43,6 +43,20 @@ def _fit(task: Task, x: Array, start: Model | None, teacher: Teacher, reshape: s
             fit = fit_network(problem, progress, reshape)
             fit = fit._replace(line=Table(problem).line_stages()) if task.is_table else fit
     return fit._replace(history=in_target_units(fit.history, problem))
+
+
+def _trials(
+    task: Task, fit: Fit, x: Array, teacher: Teacher, continuing: bool, progress: Progress
+) -> dict[str, Unseen]:
+    """Cross-validate the way in which a table's model was made."""
+
+    def refit(part: Task) -> Fit:
+        return _fit(part, x, None, teacher, None, lambda _, *done: progress("Cross-validating", *done))
+
+    if continuing and not task.recipe.committee:
+        # No fold can start from a model that has seen all the rows, so a new network of that shape stands in.
+        task = task.with_new_network(layout_of(fit.stages))
+    return cross_validate(task, x, refit, fit.folds is not None, continuing)
 
 
 def train(
@@ -97,21 +111,10 @@ def train(
         notes=tuple(fit.notes),
     )
     if task.is_table:
-
-        def refit(part: Task) -> Fit:
-            return _fit(part, x, None, teacher, None, lambda _, *done: progress("Cross-validating", *done))
-
-        # No fold can start from a model that has seen all the rows, so a new network of that shape stands in.
-        is_tuned = continuing and not task.recipe.committee
-        repeated = task.with_new_network(layout_of(fit.stages)) if is_tuned else task
         # The rows of partial data are new, so those that validate give a true score, if they are enough and undated.
         is_sound = len(split.validation) >= FEWEST_TO_HOLD_OUT and task.holdout.grouping.date is None
         continuing &= not (is_partial and is_sound)
-        trials = (
-            {}
-            if "test" in parts or is_partial
-            else cross_validate(repeated, x, refit, fit.folds is not None, continuing)
-        )
+        trials = {} if "test" in parts or is_partial else _trials(task, fit, x, teacher, continuing, progress)
         run = replace(assessed(run, task, fit, trials, (x, y), test, continuing), seen=seen_in(x))
     else:
         run = replace(run, scores={name: score(model, *part) for name, part in parts.items()})

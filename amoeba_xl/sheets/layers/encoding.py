@@ -14,7 +14,7 @@ from amoeba_xl.core.layers.lookup import Lookup
 from amoeba_xl.core.layers.raw_rows import KINDS, level_key
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.schema import Input, label_key
-from amoeba_xl.core.tables.features import are_ramps
+from amoeba_xl.core.tables.ramps import are_ramps
 from amoeba_xl.data.cells.dates import moment
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.grid.book import Names
