@@ -179,4 +179,6 @@ def test_every_other_button_works_and_spares_another_excel(windows, desktop, oth
         assert "is deleted" in press("delete_run", "Run 1")
         assert press("predict") == "" and book.ActiveSheet.Name == "Predictions"
         assert "is sound" in press("check") and "Saved" in press("save_copy", on_windows(tmp_path / "c"), "People")
+        book.Worksheets.Item("Flats").Activate()
+        assert "Filled in 6 blanks" in press("fill", "Floor") and book.ActiveSheet.Name == "Filled"
     assert pressed == set(BUTTONS)
