@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Rows = tuple[Array, Array]  # x and y
 # (what is being done, how much is done, out of how much). It may raise to stop the work.
 Progress = Callable[[str, int, int], None]
 

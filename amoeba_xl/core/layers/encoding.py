@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ import numpy as np
 from amoeba_xl.core import Array
 
 from .lookup import Lookup
-from .raw_rows import TEXT_KINDS, factorised, level_key, numbers_by_input
+from .raw_rows import TEXT_KINDS, factorised, is_zero_padded, level_key, numbers_by_input
 from .stage import Backward, Stage
 
 YEAR = 365.2425
@@ -101,7 +100,7 @@ class Encoding(Stage):
         """
         categories = [f for f in self.features if f.kind == "category"]
         spelt = Counter((f.input, f.level.lstrip("0")) for f in categories)
-        codes = [f for f in categories if re.fullmatch(r"0+[1-9][0-9]*", f.level)]
+        codes = [f for f in categories if is_zero_padded(f.level)]
         return {f: f.level.lstrip("0") for f in codes if spelt[f.input, f.level.lstrip("0")] == 1}
 
     def _of_texts(self, i: int, column: Array) -> list[Array]:

@@ -6,6 +6,7 @@ Rows that have any text are an array of objects.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import cache
 
@@ -21,6 +22,16 @@ TEXT_KINDS = ("category", "text", "group")
 def level_key(text: str) -> str:
     """Normalise a text as the formula LOWER(TRIM(text)) does."""
     return " ".join(filter(None, text.split(" "))).lower()
+
+
+def is_zero_padded(level: str) -> bool:
+    """Whether a category is a code such as 07030, which a spreadsheet may save as 7030."""
+    return bool(re.fullmatch(r"0+[1-9][0-9]*", level))
+
+
+def raw_dtype(x: Array) -> type:
+    """Return the type of array that can hold any raw value beside those of `x`."""
+    return object if x.dtype == object else float
 
 
 def is_text_column(column: Array) -> bool:

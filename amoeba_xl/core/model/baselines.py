@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amoeba_xl.core import Array
+from amoeba_xl.core import Array, Rows
 from amoeba_xl.core.training.units import row_hashes
 from amoeba_xl.errors import AmoebaError
 
@@ -16,7 +16,6 @@ from .model import Model
 from .run import PARTS, Run, Score, Seen, Unseen
 from .scores import score, score_output, targets_of
 
-Rows = tuple[Array, Array]  # x and y
 FEWEST_NEW_ROWS = 10
 
 

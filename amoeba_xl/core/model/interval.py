@@ -91,6 +91,13 @@ def _spread_weights(features: Array | None, sizes: Array) -> Array | None:
     return np.append(weights, float(f"{-weights @ centre:.15g}"))
 
 
+def _with_steps(interval: Interval, starts: Array, ends: Array) -> Interval:
+    """Record the two `ends` that hold from each prediction in `starts`, as typical ends and factors of them."""
+    typical = np.median(ends, axis=0)
+    below, above = _six_digits(typical).tolist()
+    return replace(interval, below=below, above=above, widths=_six_digits(np.column_stack([starts, ends / typical])))
+
+
 def fit_interval(predictions: Array, actual: Array, features: Array | None, floor: float | None) -> Interval | None:
     """Fit an interval whose width follows the prediction and, where that helps, the features."""
     if len(actual) < FEWEST_ERRORS:
@@ -111,11 +118,7 @@ def fit_interval(predictions: Array, actual: Array, features: Array | None, floo
     ends = np.column_stack([np.minimum(ends[:, 0], -least), np.maximum(ends[:, 1], least)])
     edges = np.quantile(predictions, [*STEPS, 1])
     stepped = _hats((edges[:-1] + edges[1:]) / 2, knots) @ ends
-    typical = np.median(stepped, axis=0)
-    below, above = _six_digits(typical).tolist()
-    return replace(
-        interval, below=below, above=above, widths=_six_digits(np.column_stack([edges[:-1], stepped / typical]))
-    )
+    return _with_steps(interval, edges[:-1], stepped)
 
 
 def covering(interval: Interval, predictions: Array, actual: Array) -> Interval:
@@ -130,7 +133,4 @@ def covering(interval: Interval, predictions: Array, actual: Array) -> Interval:
     if (margin := float(np.quantile(missed_by, 0.9 + 0.1 * drift**2, method="higher"))) <= 0 or interval.widths is None:
         return interval
     stepped = interval.widths[:, 1:] * [interval.below, interval.above] + [-margin, margin]
-    typical = np.median(stepped, axis=0)
-    below, above = _six_digits(typical).tolist()
-    widths = _six_digits(np.column_stack([interval.widths[:, 0], stepped / typical]))
-    return replace(interval, below=below, above=above, widths=widths)
+    return _with_steps(interval, interval.widths[:, 0], stepped)

@@ -52,14 +52,11 @@ def numbered_targets(name: str, count: int) -> tuple[Target, ...]:
     return (Target(name),) if count == 1 else tuple(Target(f"{name} {n + 1}") for n in range(count))
 
 
-@dataclass(frozen=True)
-class Schema:
-    """What goes in and what comes out. There is one target with labels, or any number without."""
+class HasColumns:
+    """Gives the names and kinds of the inputs and targets that a subclass holds."""
 
-    inputs: tuple[Input, ...] = ()  # of a table whose columns have names
-    picture: tuple[int, int, int] | None = None  # height, width, channels
-    targets: tuple[Target, ...] = (Target(),)
-    preparation: str = ""  # how a picture becomes an input: "ink" or "resize"
+    inputs: tuple[Input, ...]
+    targets: tuple[Target, ...]
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -73,6 +70,16 @@ class Schema:
     def target(self) -> str:
         """The targets' names, as the Settings sheet lists them."""
         return "; ".join(target.name for target in self.targets)
+
+
+@dataclass(frozen=True)
+class Schema(HasColumns):
+    """What goes in and what comes out. There is one target with labels, or any number without."""
+
+    inputs: tuple[Input, ...] = ()  # of a table whose columns have names
+    picture: tuple[int, int, int] | None = None  # height, width, channels
+    targets: tuple[Target, ...] = (Target(),)
+    preparation: str = ""  # how a picture becomes an input: "ink" or "resize"
 
     @property
     def labels(self) -> tuple[Label, ...]:

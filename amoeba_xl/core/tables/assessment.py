@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
-from amoeba_xl.core import Array
+from amoeba_xl.core import Array, Rows
 from amoeba_xl.core.layers.encoding import Encoding
 from amoeba_xl.core.layers.stage import run_stages
 from amoeba_xl.core.model.cutoff import choose_cutoff
 from amoeba_xl.core.model.interval import Interval, covering, fit_interval
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import PARTS, Run, Unseen
+from amoeba_xl.core.model.schema import Target
 from amoeba_xl.core.model.scores import score, score_output, targets_of
 from amoeba_xl.core.training.problem import Fit
 from amoeba_xl.core.training.scaling import sample_of
@@ -24,8 +25,6 @@ from amoeba_xl.core.training.units import dates_of
 from .giveaways import giveaways
 from .insights import insights
 from .verdict import how_held_out, verdict
-
-Rows = tuple[Array, Array]  # x and y
 
 
 def _predicted(model: Model, fit: Fit, task: Task, x: Array, rows: Array) -> Unseen:
@@ -53,6 +52,10 @@ def _plain(earlier: Interval | None) -> Interval | None:
     return earlier and replace(earlier, spread=None)
 
 
+def _with_targets(model: Model, targets: Iterable[Target]) -> Model:
+    return replace(model, schema=replace(model.schema, targets=tuple(targets)))
+
+
 def _with_intervals(model: Model, task: Task, x: Array, sources: list[Unseen], later: Unseen | None) -> Model:
     rows, output = _joined(sources, task)
     # Dated rows get no spread by their features, which would follow the dates far beyond the last one.
@@ -63,20 +66,20 @@ def _with_intervals(model: Model, task: Task, x: Array, sources: list[Unseen], l
             order = np.argsort(dates_of(x[later.rows], task.holdout.grouping.date or 0), kind="stable")
             interval = covering(interval, later.output[order, i], task.targets[later.rows[order], i])
         targets.append(replace(target, interval=interval or _plain(target.interval)))
-    return replace(model, schema=replace(model.schema, targets=tuple(targets)))
+    return _with_targets(model, targets)
 
 
 def _with_cutoff(model: Model, task: Task, sources: list[Unseen]) -> Model:
     rows, output = _joined(sources, task)
     cutoff = choose_cutoff(task.targets[task.split.train].mean(axis=0), output, task.targets[rows])
-    return replace(model, schema=replace(model.schema, targets=(replace(model.schema.targets[0], cutoff=cutoff),)))
+    return _with_targets(model, [replace(model.schema.targets[0], cutoff=cutoff)])
 
 
 def _with_lowest(model: Model, task: Task) -> Model:
     """A number that has never been negative is not predicted to be."""
     lowest = [0.0 if least >= 0 else None for least in task.targets.min(axis=0)]
     targets = (replace(target, lowest=least) for target, least in zip(model.schema.targets, lowest, strict=True))
-    return replace(model, schema=replace(model.schema, targets=tuple(targets)))
+    return _with_targets(model, targets)
 
 
 def _calibrated(model: Model, task: Task, x: Array, parts: Mapping[str, Unseen], held: list[Unseen]) -> Model:

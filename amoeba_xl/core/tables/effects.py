@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable
 
 import numpy as np
 
 from amoeba_xl.core import Array
 from amoeba_xl.core.layers.lookup import Lookup
-from amoeba_xl.core.layers.raw_rows import factorised
+from amoeba_xl.core.layers.raw_rows import factorised, is_zero_padded
 
 ROUNDS = 4  # of backfitting
 SURE = 2.5  # standard deviations of the F statistic
@@ -40,7 +39,7 @@ def shrinkage(places: Array, residuals: Array) -> float:
 def as_lookup(levels: list[str], effects: Array) -> Lookup:
     """List the categories in order. A code such as 07030 is also listed as 7030, as a spreadsheet saves it."""
     rows = {level: place for place, level in enumerate(levels) if level}
-    for level in [level for level in rows if re.fullmatch(r"0+[1-9][0-9]*", level)]:
+    for level in [level for level in rows if is_zero_padded(level)]:
         rows.setdefault(level.lstrip("0"), rows[level])
     terms = tuple(sorted(rows))
     return Lookup(terms, effects[[rows[term] for term in terms]].round(6))

@@ -9,7 +9,7 @@ import numpy as np
 
 from amoeba_xl.core import Array
 from amoeba_xl.core.layers.encoding import DAYS_AFTER, YEAR, Encoding, Feature, Usual
-from amoeba_xl.core.layers.raw_rows import TEXT_KINDS, factorised
+from amoeba_xl.core.layers.raw_rows import TEXT_KINDS, factorised, raw_dtype
 from amoeba_xl.core.layers.rounding import to_15_digits
 
 FEW_LEVELS = 30  # up to here, each category has a feature of its own
@@ -84,7 +84,7 @@ def plain_encoding(
 
 def with_typical_row(encoding: Encoding, x: Array) -> Encoding:
     """Record a row of medians and commonest categories, with no text, for other rows to be compared with."""
-    row = np.full(encoding.inputs, np.nan, x.dtype if x.dtype == object else float)
+    row: Array = np.full(encoding.inputs, np.nan, raw_dtype(x))
     for i, kind in enumerate(encoding.kinds):
         if kind in TEXT_KINDS:
             levels, places = factorised(x[:SAMPLE, i])

@@ -8,7 +8,7 @@ import numpy as np
 
 from amoeba_xl.core import Array
 from amoeba_xl.core.layers.encoding import Encoding
-from amoeba_xl.core.layers.raw_rows import TEXT_KINDS, factorised, is_filled
+from amoeba_xl.core.layers.raw_rows import TEXT_KINDS, factorised, is_filled, raw_dtype
 from amoeba_xl.core.layers.stage import run_stages
 from amoeba_xl.core.model.cutoff import CANDIDATES
 from amoeba_xl.core.model.model import Model
@@ -109,11 +109,8 @@ def _surprises(model: Model, x: Array, actual: Array, unseen: Unseen) -> Table:
 def insights(model: Model, encoding: Encoding, x: Array, targets: Array, unseen: Unseen) -> dict[str, Table]:
     """Measure the model on the rows of `unseen`. How well it fits is taken from the predictions there."""
     rows = np.random.default_rng(0).permutation(unseen.rows)[: max(min(MOST_ROWS, 20_000 // x.shape[1]), 50)]
-    probe, names, actual = (
-        _Probe(model, encoding, x[rows].astype(object if x.dtype == object else float)),
-        model.input_names,
-        targets[unseen.rows],
-    )
+    probe = _Probe(model, encoding, x[rows].astype(raw_dtype(x)))
+    names, actual = model.input_names, targets[unseen.rows]
     rises = probe.importance(targets[rows])
     ranked = [i for i in np.argsort(rises)[::-1].tolist() if encoding.kinds[i] != "group"]
     total = sum(rises[i] for i in ranked) or 1

@@ -12,7 +12,7 @@ import numpy as np
 from amoeba_xl.core import Array
 from amoeba_xl.core.layers.dense import Dense
 from amoeba_xl.core.layers.encoding import Encoding, Feature
-from amoeba_xl.core.layers.raw_rows import factorised
+from amoeba_xl.core.layers.raw_rows import factorised, raw_dtype
 from amoeba_xl.core.layers.stage import Stage, run_stages
 from amoeba_xl.core.model.losses import Objective
 
@@ -54,7 +54,7 @@ def _straight_slopes(stages: Sequence[Stage], x: Array, i: int) -> Array:
     if len(distinct := np.unique(values[~np.isnan(values)])) < 5:
         return np.zeros(stages[-1].outputs)
     grid = np.quantile(distinct, np.linspace(0.02, 0.98, GRID))
-    trials = np.repeat(x[None, :: 1 + len(x) // ROWS], GRID, axis=0).astype(x.dtype if x.dtype == object else float)
+    trials: Array = np.repeat(x[None, :: 1 + len(x) // ROWS], GRID, axis=0).astype(raw_dtype(x))
     trials[..., i] = grid[:, None]
     outputs = run_stages(stages, trials.reshape(-1, x.shape[1])).reshape(*trials.shape[:2], -1)
     effects, centred = outputs - outputs.mean(axis=0), grid - grid.mean()

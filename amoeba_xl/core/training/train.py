@@ -9,8 +9,9 @@ from datetime import datetime
 
 import numpy as np
 
-from amoeba_xl.core import Array, Progress, quietly
+from amoeba_xl.core import Array, Progress, Rows, quietly
 from amoeba_xl.core.layers.layout import layout_of
+from amoeba_xl.core.layers.raw_rows import raw_dtype
 from amoeba_xl.core.model.baselines import seen_in
 from amoeba_xl.core.model.model import Model
 from amoeba_xl.core.model.run import Run, Unseen
@@ -29,7 +30,6 @@ from .settings import Settings
 from .task import Task, set_task
 from .units import Grouping
 
-Rows = tuple[Array, Array]  # x and y
 Teacher = Model | Mapping[str, Array] | None
 
 
@@ -103,7 +103,7 @@ def train(
     run = Run(
         model,
         replace(task.recipe, layers=layout_of(fit.stages)),
-        example=shown_x[0].astype(object if x.dtype == object else float),
+        example=shown_x[0].astype(raw_dtype(x)),
         example_answer=tuple(shown_y[:1].ravel().tolist()),
         history=tuple(fit.history),
         growth=tuple(fit.events),

@@ -9,13 +9,13 @@ from typing import Any
 from numpy.typing import NDArray
 
 from amoeba_xl.core.model.run import ColumnUse
-from amoeba_xl.core.model.schema import Input, Target
+from amoeba_xl.core.model.schema import HasColumns, Input, Target
 from amoeba_xl.core.training.units import Grouping
 from amoeba_xl.errors import AmoebaError
 
 
 @dataclass(frozen=True)
-class Dataset:
+class Dataset(HasColumns):
     x: NDArray[Any]  # (rows, inputs) raw values; a picture is read row by row
     y: NDArray[Any] | None  # (rows,) labels or numbers; None where only predictions are wanted
     source: str  # a short name for the log of runs, never a full path
@@ -31,18 +31,6 @@ class Dataset:
     targets: tuple[Target, ...] = (Target("label"),)
     test: Dataset | None = None  # a test set that comes with the data
     notes: tuple[str, ...] = ()  # what the user should be told, such as columns left out
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(each.name for each in self.inputs)
-
-    @property
-    def kinds(self) -> tuple[str, ...]:
-        return tuple(each.kind for each in self.inputs)
-
-    @property
-    def target(self) -> str:
-        return "; ".join(target.name for target in self.targets)
 
     def labelled(self) -> tuple[NDArray[Any], NDArray[Any]]:
         if self.y is None:

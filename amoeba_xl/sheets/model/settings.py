@@ -13,6 +13,7 @@ from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.grid.book import Fields, Names
 from amoeba_xl.sheets.grid.sheet import Area, Sheet, each_width
 from amoeba_xl.sheets.grid.styles import ACCENT
+from amoeba_xl.sheets.layers.encoding import codes_in
 from amoeba_xl.sheets.model import column_choices
 
 from .format_1 import SETTING_KEYS
@@ -35,7 +36,7 @@ class Job:
 
     @property
     def choices(self) -> Choices:
-        return Choices(self.uses, [code.strip() for code in self.missing.split(";") if code.strip()], self.group)
+        return Choices(self.uses, codes_in(self.missing), self.group)
 
 
 SOURCES = {
