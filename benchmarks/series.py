@@ -14,13 +14,15 @@ from statsmodels.datasets import elec_equip, elnino, macrodata, nile, sunspots
 from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from amoeba_xl.core import Array
-from amoeba_xl.core.forecasting.backtest import OURS, backtest
-from amoeba_xl.core.forecasting.blend import LAST, SEASONAL_LAST
-from amoeba_xl.core.forecasting.pattern import filled
-from amoeba_xl.data.series.series import read_series
+from amoeba_xl.core.forecasting.backtest import LAST, OURS, SEASONAL_LAST, backtests
+from amoeba_xl.core.forecasting.history import History
+from amoeba_xl.core.forecasting.period import interpolated
+from amoeba_xl.data.series.forecaster import bundled_forecaster
+from amoeba_xl.data.series.reading import read_series
+from amoeba_xl.data.series.series import Request
 from amoeba_xl.files.table_files import read_table
 
-Case = tuple[str, Array, list[float], int, int, int]  # name, values, calendar, ETS's period, horizon, origins
+Case = tuple[str, History, int, int, int]  # name, history, ETS's period, horizon, origins
 FILES = (
     ("airline-passengers.csv", "Passengers", 12, 12, 4),
     ("co2-mm-mlo.csv", "Average", 12, 12, 4),
@@ -31,22 +33,26 @@ FILES = (
 
 def from_files(folder: Path) -> Iterator[Case]:
     for name, target, *design in FILES:
-        series = read_series(read_table(folder / name), target)
-        yield name, series.values, list(series.timeline.periods), *design
+        data = read_series(read_table(folder / name), Request((target,)))
+        yield name, data.history(data.series[0], 0), *design
 
 
 def from_statsmodels() -> Iterator[Case]:
-    yield "elec_equip", elec_equip.load().data.to_numpy().ravel(), [12.0], 12, 12, 8
-    yield "elnino", elnino.load().data.to_numpy()[:, 1:].ravel(), [12.0], 12, 12, 8
-    yield "nile", nile.load().data["volume"].to_numpy(), [], 1, 5, 8
-    yield "sunspots", sunspots.load().data["SUNACTIVITY"].to_numpy(), [], 1, 5, 8
+    def case(name: str, table: pd.DataFrame, period: int, horizon: int) -> Case:
+        y = table.to_numpy().ravel()
+        return name, History(y, period, [period] * (period > 1), np.empty((len(y), 0))), period, horizon, 8
+
+    yield case("elec_equip", elec_equip.load().data, 12, 12)
+    yield case("elnino", elnino.load().data.iloc[:, 1:], 12, 12)
+    yield case("nile", nile.load().data[["volume"]], 1, 5)
+    yield case("sunspots", sunspots.load().data[["SUNACTIVITY"]], 1, 5)
     for column in ("realgdp", "realinv", "cpi", "m1", "unemp", "tbilrate", "infl"):
-        yield column, macrodata.load().data[column].to_numpy(), [4.0], 4, 8, 8
+        yield case(column, macrodata.load().data[[column]], 4, 8)
 
 
 def ets(y: Array, period: int, horizon: int) -> Array:
     """The model with the best AICc, fitted to the last 1,000 steps."""
-    values, fits = pd.Series(filled(y)[-1000:]), []
+    values, fits = pd.Series(interpolated(y)[-1000:]), []
     forms = [("add", None)] + [("add", "add")] * (period > 1)
     forms += [("mul", season and "mul") for _, season in forms if values.min() > 0]
     for (error, season), (trend, damped) in product(forms, [(None, False), ("add", False), ("add", True)]):
@@ -62,14 +68,15 @@ def main() -> None:
     warnings.simplefilter("ignore")
     print("| Series | Horizon x origins | Amoeba XL | ETS | Last value | Seasonal last value | Covered |")
     ratios, covered, counts = [], [], []
-    for name, y, calendar, period, horizon, count in from_statsmodels() if args.others else from_files(args.folder):
+    for name, history, period, horizon, count in from_statsmodels() if args.others else from_files(args.folder):
+        y = history.values
         known = np.flatnonzero(~np.isnan(y))
         origins = known[np.searchsorted(known, len(y) - horizon * np.arange(count, 0, -1)) - 1] + 1
-        test = backtest(y, horizon, origins, calendar)
+        (test,) = backtests(bundled_forecaster(), [history], [origins], horizon)
         test.paths["ETS"] = np.array([ets(y[:origin], period, horizon) for origin in origins])
-        errors = (f"{test.mae(m):.4g}" if m in test.paths else "" for m in (OURS, "ETS", LAST, SEASONAL_LAST))
+        errors = (f"{test.errors[m]:.4g}" if m in test.paths else "" for m in (OURS, "ETS", LAST, SEASONAL_LAST))
         print(f"| {name} | {horizon} x {count} | {' | '.join(errors)} | {test.coverage:.0%} |", flush=True)
-        ratios.append(test.mae(OURS) / test.mae("ETS"))
+        ratios.append(test.share_of("ETS"))
         covered.append(test.coverage)
         counts.append(test.known.sum())
     print(f"MAE over ETS's, geometric mean: {np.exp(np.log(ratios).mean()):.3f}")

@@ -8,13 +8,14 @@ import numpy as np
 from make_examples import EXAMPLES
 
 from amoeba_xl.data.cells.dates import serial
-from amoeba_xl.data.series.series import read_series
+from amoeba_xl.data.series.reading import read_series
+from amoeba_xl.data.series.series import Request
 from amoeba_xl.data.tables.locate import table_from_cells
-from amoeba_xl.files.safe_files import new_file
-from amoeba_xl.files.xlsx_writer import write_xlsx
+from amoeba_xl.files.result_files import save_sheets
+from amoeba_xl.sheets.forecast.weights import Record
+from amoeba_xl.sheets.forecast.workbook import forecast_sheets
+from amoeba_xl.sheets.grid.scope import Scope
 from amoeba_xl.sheets.grid.sheet import Sheet, down
-from amoeba_xl.sheets.model.workbook import Plan
-from amoeba_xl.sheets.reports.forecast import forecast_sheets
 from amoeba_xl.workflows.forecast import look_ahead
 
 if __name__ == "__main__":
@@ -29,5 +30,6 @@ if __name__ == "__main__":
     data.put(0, 0, [header], "head")
     data.put(1, 0, down(list(map(serial, months))), "month")
     data.put(1, 1, [list(row) for row in zip(sales, promotion, strict=True)], "count")
-    with new_file(EXAMPLES / "forecast.xlsx", overwrite=True) as file:
-        write_xlsx(Plan([*forecast_sheets(look_ahead(read_series(table, "Sales"), 12)), data], {}), file)
+    outlook = look_ahead(read_series(table, Request(("Sales",))), 12)
+    sheets = forecast_sheets(outlook, Record(12, "", Request()), Scope())
+    save_sheets(EXAMPLES / "forecast.xlsx", [*sheets, data], overwrite=True)

@@ -1,14 +1,24 @@
-"""A forecast from start to finish, for the command and the button."""
+"""The Forecast button, and what Train does on a forecast's sheets."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from amoeba_xl.core import counted
-from amoeba_xl.data.series.series import MAX_HORIZON, Series, SeveralSeries, read_series, rows_where
-from amoeba_xl.data.tables.columns import read_columns
+from amoeba_xl.data.series.reading import amount_columns, is_across, kind_columns, read_series
+from amoeba_xl.data.series.series import MAX_HORIZON, Request, SeriesSet
+from amoeba_xl.data.series.spacing import SeveralSeries, Transactions
+from amoeba_xl.data.tables.table import Table
 from amoeba_xl.errors import AmoebaError
-from amoeba_xl.sheets.reports.forecast import forecast_sheets
+from amoeba_xl.sheets.forecast.history import read_history
+from amoeba_xl.sheets.forecast.names import free_scope
+from amoeba_xl.sheets.forecast.outlook import Outlook
+from amoeba_xl.sheets.forecast.weights import Record, read_forecaster, read_record
+from amoeba_xl.sheets.forecast.workbook import forecast_sheets
+from amoeba_xl.sheets.grid.book import Names
 from amoeba_xl.workflows.forecast import look_ahead
 
+from .change import refuse_new_sheets
 from .click import Click
 from .delivery import add_sheets
 
@@ -22,37 +32,74 @@ HORIZONS = {
     "hour": (24, 1, 6, 48, 168),
 }
 OTHER_HORIZONS = (10, 1, 5, 20, 50, 100)
+TOTALS = ("month", "week", "day", "quarter", "year")
+MOST_LISTED = 30  # choices in a dialog
 
 
-def _horizons(series: Series) -> list[int]:
-    """The likeliest first. Drivers set a limit."""
-    usual = HORIZONS.get(series.timeline.unit, OTHER_HORIZONS)
-    limit = min(series.planned, MAX_HORIZON) if series.drivers else MAX_HORIZON
-    return [steps for steps in dict.fromkeys([series.planned, *usual]) if 0 < steps <= limit]
-
-
-def forecast_button(click: Click) -> str | None:
-    click.host.calculate()
-    table = click.data.table(click.selected_data) if click.selected_data else None
-    if table is None:
-        raise AmoebaError("No table is selected. Select a column of dates and one of numbers, and press Forecast.")
-    names = [name for name, column in zip(table.names, read_columns(table), strict=True) if column.numeric]
-    if not names:
+def _ask_targets(click: Click, table: Table) -> tuple[str, ...]:
+    if is_across(table, Request()):
+        return ()
+    if not (names := amount_columns(table)):
         raise AmoebaError(f"{table.title} has no column of numbers to forecast. Select a table that has one.")
-    if (
-        target := click.host.choose("Which column should be forecast?", names, len(names) - 1) if names[1:] else 0
-    ) is None:
-        return None
+    options = [*names[:MOST_LISTED], "Each of them, and their total"]
+    chosen = click.ask("Which column should be forecast?", options, len(options) - 2) if names[1:] else 0
+    return (names[chosen],) if chosen < len(options) - 1 else ()
+
+
+def _ask_series(click: Click, request: Request, several: SeveralSeries) -> Request:
+    kind, choices = " and ".join(several.columns), several.choices[:MOST_LISTED]
+    options = [f"All {len(several.choices):,}, and their total", *map(" / ".join, choices)]
+    if chosen := click.ask(f'Which "{kind}" should be forecast?', options):
+        return replace(request, where=tuple(zip(several.columns, choices[chosen - 1], strict=True)))
+    return replace(request, by=several.columns)
+
+
+def _ask_total(click: Click, table: Table, request: Request, cause: Transactions) -> Request:
+    question = f"{cause.finding} Should the rows be added up?"
+    total = TOTALS[click.ask(question, [f"Total by {period}" for period in TOTALS])]
+    kinds = kind_columns(table)
+    options = ["One total", *(f"One for each {name}" for name in kinds)]
+    chosen = click.ask("How many series should there be?", options) if kinds else 0
+    return replace(request, total=total, by=(kinds[chosen - 1],) if chosen else ())
+
+
+def _ask_horizon(click: Click, data: SeriesSet) -> int:
+    """Offer the likeliest first. Drivers set a limit."""
+    planned, unit = min(series.planned for series in data.series), data.timeline.unit
+    limit = min(max(planned, 1), MAX_HORIZON) if data.series[0].drivers else MAX_HORIZON
+    horizons = [steps for steps in dict.fromkeys([planned, *HORIZONS.get(unit, OTHER_HORIZONS)]) if 0 < steps <= limit]
+    return horizons[click.ask("How far ahead should the forecast go?", [counted(steps, unit) for steps in horizons])]
+
+
+def _deliver(click: Click, outlook: Outlook, record: Record) -> str:
+    add_sheets(click, forecast_sheets(outlook, record, free_scope(click.names)))
+    return "\n".join([*outlook.verdict(), *outlook.notes])
+
+
+def forecast_button(click: Click) -> str:
+    click.host.calculate()
+    source = click.selected_data
+    if source is None or (table := click.data.table(source)) is None:
+        raise AmoebaError("No table is selected. Select a column of dates and one of numbers, and press Forecast.")
+    request = Request(_ask_targets(click, table))
     try:
-        series = read_series(table, names[target])
+        data = read_series(table, request)
     except SeveralSeries as several:
-        if (one := click.host.choose(f'Which "{several.column}" should be forecast?', several.choices, 0)) is None:
-            return None
-        series = read_series(rows_where(table, several.column, several.choices[one]), names[target])
-    horizons = _horizons(series)
-    options = [counted(steps, series.timeline.unit) for steps in horizons]
-    if (chosen := click.host.choose(f'How far ahead should "{series.name}" be forecast?', options, 0)) is None:
-        return None
-    outlook = look_ahead(series, horizons[chosen], click.progress)
-    add_sheets(click, forecast_sheets(outlook))
-    return "\n".join([*outlook.verdict(), *series.notes])
+        data = read_series(table, request := _ask_series(click, request, several))
+    except Transactions as cause:
+        data = read_series(table, request := _ask_total(click, table, request, cause))
+    outlook = look_ahead(data, _ask_horizon(click, data), click.progress)
+    return _deliver(click, outlook, Record(outlook.horizon, source if outlook.total else "", request))
+
+
+def tune(click: Click, forecast: Names) -> str:
+    """Tune a forecast's weights as they stand, on its table if it has several series and else on its History."""
+    refuse_new_sheets(click.host)
+    record, start = read_record(forecast), read_forecaster(forecast)
+    table, request = read_history(forecast)
+    if record.data and (source := click.data.table(record.data)):
+        table, request = source, record.request
+    outlook = look_ahead(read_series(table, request), record.horizon, click.progress, start, tune=True)
+    if outlook.forecaster.network is start.network:
+        return "Tuning on your series did not lower the back-test's error, so the book is as it was."
+    return _deliver(click, outlook, record)

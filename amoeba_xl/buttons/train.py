@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from amoeba_xl.core.model.run import Run
 from amoeba_xl.core.training.defaults import free_to_reshape
+from amoeba_xl.sheets.forecast.names import forecasts_in, sheets_of
 from amoeba_xl.sheets.model.reading import next_run_number, read_run
 from amoeba_xl.sheets.model.settings import read_job
 from amoeba_xl.workflows.train import Trained, train_job
@@ -35,6 +36,11 @@ def new_model(click: Click) -> str:
 
 def train(click: Click) -> str:
     click.host.calculate()
+    for forecast in forecasts_in(click.names):
+        if click.selection and click.selection.sheet in sheets_of(forecast):
+            from .forecast import tune
+
+            return tune(click, forecast)
     model, job = subject = subject_of_train(click)
     current = read_run(model) if model else None
     new_data = job.data if model and job.data != read_job(model).data else None

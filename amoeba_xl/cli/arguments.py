@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 DATA = "a table (csv, xlsx, xls, ods), a folder of idx files or of pictures, or sample-digits, mnist or fashion-mnist"
+TARGETS = "the column to predict; repeat it for several numbers"
 
 
 class _Parser(ArgumentParser):
@@ -20,9 +21,9 @@ def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
-def _data(parser: ArgumentParser, help: str = DATA, target_required: bool = False, several: bool = False) -> None:
+def _data(parser: ArgumentParser, help: str = DATA, target_required: bool = False, several: str = "") -> None:
     parser.add_argument("data", metavar="DATA", help=help)
-    what = "the column to predict" + "; repeat it for several numbers" * several
+    what = several or "the column to predict"
     action = "append" if several else "store"
     parser.add_argument("--target", action=action, metavar="COLUMN", required=target_required, help=what)
     parser.add_argument("--sheet", help="the sheet that holds the table")
@@ -96,7 +97,7 @@ def build_parser(argv: Sequence[str]) -> ArgumentParser:
     _output(demo, "the workbook to write (default: amoeba-demo.xlsx, or the next free name)")
 
     train = command("train", "training", "Train a model, and write it as a workbook.")
-    _data(train, several=True)
+    _data(train, several=TARGETS)
     _rows_and_codes(train)
     _output(train, "the workbook to write", required=True)
     train.add_argument("--test", metavar="DATA", help="a separate test set")
@@ -116,7 +117,7 @@ def build_parser(argv: Sequence[str]) -> ArgumentParser:
     for name, help in (("evaluate", "Score a model on labelled data."), ("predict", "Answer for each row.")):
         using = command(name, "using", help)
         using.add_argument("model", type=Path, metavar="MODEL", help="a model workbook")
-        _data(using, several=True)
+        _data(using, several=TARGETS)
         _name(using)
     _output(using, "a .csv or .xlsx file for the answers (default: print them)")
     using.add_argument("--explain", action="store_true", help="add each column's contribution to each answer")
@@ -129,7 +130,8 @@ def build_parser(argv: Sequence[str]) -> ArgumentParser:
     add_compare_arguments(command("compare", "comparing", "Test activations and growth against a ReLU network."))
 
     forecast = command("forecast", "forecasting", "Forecast a series, with intervals and a back-test.")
-    _data(forecast, "a table (csv, xlsx, xls, ods) with one row for each date", target_required=True)
+    each = "the column to forecast; repeat it for several (default: every column of numbers)"
+    _data(forecast, "a table (csv, xlsx, xls, ods) with dates down a column, or across the top", several=each)
     forecast.add_argument("--horizon", type=int, required=True, metavar="N", help="how many steps ahead")
     forecast.add_argument("--date", metavar="COLUMN", help="the column of dates (default: the first that has dates)")
     forecast.add_argument(
@@ -139,7 +141,14 @@ def build_parser(argv: Sequence[str]) -> ArgumentParser:
         help="columns known in advance, such as Price,Holiday, or none (default: those filled in past the target)",
     )
     forecast.add_argument("--where", action="append", default=[], metavar="COLUMN=VALUE", help="use only these rows")
-    _output(forecast, "an .xlsx report, or a .csv file (default: print the forecast)")
+    by = "forecast a series for each value of this column, and their total; repeat it for more columns"
+    forecast.add_argument("--by", action="append", default=[], metavar="COLUMN", help=by)
+    periods = ("day", "week", "month", "quarter", "year")
+    forecast.add_argument("--total", choices=periods, type=str.lower, help="add the rows up by this period first")
+    forecast.add_argument("--tune", action="store_true", help="train the network on these series too, if that helps")
+    start = "use the weights of the forecast in this workbook"
+    forecast.add_argument("--from", dest="start", type=Path, metavar="BOOK", help=start)
+    _output(forecast, "a live .xlsx workbook, or a .csv file (default: print the forecast)")
 
     read = command("read", "pictures", "Read the handwritten numbers in pictures.")
     read.add_argument("images", nargs="+", type=Path, metavar="IMAGE", help="a picture, a folder, or such as *.png")

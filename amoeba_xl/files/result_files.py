@@ -10,7 +10,7 @@ from typing import Any
 
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.grid.sheet import Sheet
-from amoeba_xl.sheets.model.workbook import Plan
+from amoeba_xl.sheets.model.workbook import Plan, names_on
 from amoeba_xl.sheets.reports.tables import table_sheet
 
 from .safe_files import check_destination, new_file
@@ -37,7 +37,7 @@ def save_sheets(path: Path, sheets: list[Sheet], overwrite: bool) -> None:
     from .xlsx_writer import write_xlsx
 
     with new_file(path, overwrite) as file:
-        write_xlsx(Plan(sheets, {}), file)
+        write_xlsx(Plan(sheets, names_on(sheets)), file)
 
 
 def save_table(path: Path, name: str, table: list[list[Any]], overwrite: bool) -> None:

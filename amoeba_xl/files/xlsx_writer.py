@@ -9,6 +9,7 @@ from __future__ import annotations
 import io
 import math
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import IO, Any, NamedTuple
 from zipfile import ZipFile
@@ -24,7 +25,7 @@ from amoeba_xl.sheets.functions.lambdas import as_stored
 from amoeba_xl.sheets.grid.column_widths import fitted
 from amoeba_xl.sheets.grid.rectangles import columns_by_width
 from amoeba_xl.sheets.grid.sheet import Area, Block, Chart, Sheet
-from amoeba_xl.sheets.grid.styles import BAR, FONT, MUTED, RULE, SERIES, STYLES, Style
+from amoeba_xl.sheets.grid.styles import BAND, BAR, FONT, MUTED, RULE, SERIES, STYLES, Style
 from amoeba_xl.sheets.model.workbook import Plan
 
 COMPRESSION = 4  # zlib's level; on weights, its usual 6 takes far longer for a slightly smaller file
@@ -148,22 +149,43 @@ def _series_options(chart: Chart, colour: str) -> dict[str, Any]:
     return {"line": {"color": colour, "width": 1.75}, "marker": marker if chart.x.rows < 5 else {"type": "none"}}
 
 
-def _chart(book: Workbook, chart: Chart) -> Any:
-    def cells(column: Area) -> str:
-        return "=" + column.part(1, 0, column.rows - 1).reference
+def _series_data(chart: Chart, series: Area) -> dict[str, str]:
+    x, y = ("=" + column.part(1, 0, column.rows - 1).reference for column in (chart.x, series))
+    return {"name": "=" + series.part(0, 0).reference, "categories": x, "values": y}
 
-    drawn = book.add_chart({"type": "column"} if chart.look == "bars" else {"type": "scatter", "subtype": "straight"})
-    for series, colour in zip(chart.series, SERIES, strict=False):
-        data = {"name": "=" + series.part(0, 0).reference, "categories": cells(chart.x), "values": cells(series)}
-        drawn.add_series(data | _series_options(chart, colour))
+
+def _with_series(book: Workbook, chart: Chart, kind: dict[str, str], columns: Sequence[Area]) -> Any:
+    drawn = book.add_chart(kind)
+    for series, colour in zip(columns, SERIES, strict=False):
+        drawn.add_series(_series_data(chart, series) | _series_options(chart, colour))
+    return drawn
+
+
+def _band(book: Workbook, chart: Chart) -> Any:
+    """Draw the band as an area that is stacked on an invisible one, under the lines."""
+    *lines, foot, height = chart.series
+    drawn = book.add_chart({"type": "area", "subtype": "stacked"})
+    for series, fill in ((foot, {"none": True}), (height, {"color": BAND})):
+        drawn.add_series(_series_data(chart, series) | {"fill": fill, "border": {"none": True}})
+    drawn.combine(_with_series(book, chart, {"type": "line"}, lines))
+    return drawn
+
+
+def _chart(book: Workbook, chart: Chart) -> Any:
+    is_band = chart.look == "band"
+    kind = {"type": "column"} if chart.look == "bars" else {"type": "scatter", "subtype": "straight"}
+    drawn = _band(book, chart) if is_band else _with_series(book, chart, kind, chart.series)
     font = {"name": FONT, "size": 10, "bold": False, "color": MUTED}
     axis = {"name_font": font, "num_font": font, "line": {"color": MUTED}, "label_position": "low"}
     axis |= {"num_format": "General"}
     drawn.set_title({"name": chart.title, "name_font": {"name": FONT, "size": 12}})
     span = dict(zip(("min", "max"), chart.x_span or (), strict=False))
-    drawn.set_x_axis({"name": chart.x_title, **axis, "num_format": chart.x_format, **span})
+    level = {"num_font": font | {"rotation": 0}, "major_tick_mark": "none"} if is_band else {}
+    drawn.set_x_axis({"name": chart.x_title, **axis, "num_format": chart.x_format, **span, **level})
     drawn.set_y_axis({"name": chart.y_title, "major_gridlines": {"visible": True, "line": {"color": RULE}}, **axis})
-    drawn.set_legend({"position": "right", "font": font, "none": len(chart.series) == 1})
+    drawn.set_legend(
+        {"position": "right", "font": font, "none": len(chart.series) == 1, "delete_series": [0] * is_band}
+    )
     drawn.set_chartarea({"border": {"color": RULE}})
     drawn.set_size({"width": chart.width, "height": chart.height})
     return drawn

@@ -1,56 +1,39 @@
-import calendar
-import json
-import shutil
-from datetime import date
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.desktop import User
 
-from amoeba_xl.core.forecasting.backtest import OURS, backtest
-from amoeba_xl.core.forecasting.blend import forecast
-from amoeba_xl.files.resources import WORKBOOK
-from amoeba_xl.files.table_files import read_table
+from amoeba_xl.core import quietly
+from amoeba_xl.core.forecasting.backtest import LAST, OURS, backtests, rolling_origins
+from amoeba_xl.core.forecasting.forecast import forecast
+from amoeba_xl.core.forecasting.history import History
+from amoeba_xl.core.forecasting.network import loss
+from amoeba_xl.core.forecasting.totals import forecast_total
+from amoeba_xl.core.forecasting.tuning import tuned
+from amoeba_xl.data.series.forecaster import bundled_forecaster
 
-MONTHS = [f"{2015 + i // 12}-{i % 12 + 1:02}" for i in range(72)]
-GERMAN_MONTHS = ["Januar", "Feb.", "März", "April", "Mai", "Juni", "Juli", "Aug.", "Sept.", "Okt.", "Nov.", "Dezember"]
+NETWORK = bundled_forecaster()
 
 
-@pytest.fixture
-def run(cli, tmp_path):
-    def run(rows, header="When,Sales", target="Sales"):
-        (path := tmp_path / "s.csv").write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
-        status, out, err = cli("forecast", path, "--target", target, "--horizon", 3, "--json")
-        return err if status else json.loads(out)
+def history(y, calendar=(12,), per_year=12):
+    return History(np.asarray(y, float), per_year, calendar, np.empty((len(y) + 1000, 0)))
 
-    return run
+
+def ahead(rows, horizon, *calendar, network=NETWORK):
+    """Return the (series, horizon) forecasts, lower bounds and upper bounds."""
+    made = forecast(network, [history(y, *calendar) for y in rows], horizon)
+    return np.array([each.path for each in made]).swapaxes(0, 1)
 
 
 def test_later_rows_cannot_change_an_earlier_forecast():
     rng = np.random.default_rng(0)
     y, drivers = 50 + 9 * np.sin(np.arange(150) * np.pi / 6) + rng.normal(size=150), rng.normal(size=(150, 1))
-    before = backtest(y, 6, np.array([120]), [12.0], drivers)
+    past = replace(history(y), drivers=drivers)
+    (before,) = backtests(NETWORK, [past], [np.array([120])], 6)
     y[120:], drivers[126:] = -1e6, 1e6
-    after = backtest(y, 6, np.array([120]), [12.0], drivers)
+    (after,) = backtests(NETWORK, [past], [np.array([120])], 6)
+    assert (after.actual == -1e6).all()
     np.testing.assert_array_equal(*([t.paths[OURS], t.lower, t.upper] for t in (before, after)))
-
-
-def test_trend_season_and_driver_from_unsorted_rows_with_a_gap(run):
-    rng = np.random.default_rng(1)
-    offer = rng.integers(2, size=72)
-    truth = 100 + np.arange(72) + 20 * np.sin(np.arange(72) * np.pi / 6) + 15 * offer
-    sales = [*(truth[:69] + rng.normal(0, 0.5, 69)).round(2), "", "", ""]
-    rows = list(zip(MONTHS, sales, offer, strict=True))
-    result = run((rows[:30] + rows[31:])[::-1], "When,Sales,Offer")
-    assert (result["dates"], result["seasons"], result["drivers"]) == (MONTHS[69:], [12], ["Offer"])
-    assert result["forecast"] == pytest.approx(truth[69:], abs=2)
-
-
-def test_a_random_walk_on_trading_days_gets_the_last_value(run):
-    prices = (100 + np.random.default_rng(2).normal(size=400).cumsum()).round(2)
-    result = run(zip(np.busday_offset("2024-03-01", np.arange(-399, 1)), prices, strict=True))
-    assert result["dates"] == ["2024-03-04", "2024-03-05", "2024-03-06"]
-    assert result["forecast"] == [prices[-1]] * 3 and result["verdict"].startswith("No skill")
 
 
 def seasonal_sales(rng, steps):
@@ -65,90 +48,103 @@ def proportional_growth(rng, steps):
     return 50 * np.exp(0.02 * steps + 0.2 * np.sin(steps * np.pi / 6) + rng.normal(0, 0.05, len(steps)))
 
 
+def made_up(make, count, steps):
+    rng = np.random.default_rng(0)
+    return np.array([make(rng, np.arange(steps)) for _ in range(count)])
+
+
 @pytest.mark.parametrize("make", [seasonal_sales, random_walk, proportional_growth])
 def test_90_percent_intervals_hold_about_90_percent_of_what_follows(make):
-    rng, inside = np.random.default_rng(0), []
-    for _ in range(40):
-        y = make(rng, np.arange(78))
-        made = forecast(y[:72], 6, [12.0])
-        inside.append((made.lower <= y[72:]) & (y[72:] <= made.upper))
-    assert 0.83 <= np.mean(inside) <= 0.97  # a random walk's standard error here is 0.03
+    y = made_up(make, 200, 78)
+    _, lower, upper = ahead(y[:, :72], 6)
+    assert 0.83 <= np.mean((lower <= y[:, 72:]) & (y[:, 72:] <= upper)) <= 0.97
+
+
+@pytest.mark.parametrize(("steps", "calendar"), [(30, ((), 1)), (72, ((12,), 12)), (300, ((5,), 260))])
+def test_on_random_walks_we_are_as_good_as_the_last_value_and_claim_no_more(steps, calendar):
+    y = 100 + made_up(random_walk, 1000, steps + 6)
+    point, _, _ = ahead(y[:, :steps], 6, *calendar)
+    assert np.abs(point - y[:, steps:]).mean() < 1.03 * np.abs(y[:, [steps - 1]] - y[:, steps:]).mean()
+    tests = backtests(NETWORK, [history(row, *calendar) for row in y[:100]], [rolling_origins(y[0], 6, 8)] * 100, 6)
+    assert sum(test.beats(LAST) for test in tests) <= 10
+
+
+def test_noise_is_forecast_by_its_mean():
+    y = np.random.default_rng(0).normal(50, 5, (100, 60))
+    assert np.abs(ahead(y, 3)[0] - 50).mean() < 1.5  # the last value is 4 away
+
+
+@pytest.mark.parametrize("last", [0, 12])
+def test_intermittent_demand_is_forecast_by_its_mean_whatever_came_last(last):
+    rng = np.random.default_rng(0)
+    y = (rng.random((50, 120)) < 0.25) * rng.integers(4, 13, (50, 120))
+    y[:, -1] = last
+    point, lower, upper = ahead(y, 4, (52,), 52)
+    assert point.mean() == pytest.approx(2, abs=0.4) and (lower == 0).all() and upper.mean() > 8
+
+
+def test_only_a_straight_fall_goes_through_zero():
+    steps, noise = np.arange(24), np.random.default_rng(0).normal(size=24)
+    (profit, sales), (_, lowest), _ = ahead([240 - 10 * steps + 2 * noise, 240 * 0.85**steps * (1 + noise / 50)], 6)
+    assert profit[-1] == pytest.approx(-50, abs=8) and min(sales.min(), lowest.min()) >= 0
+
+
+def test_hours_have_a_week_and_quiet_nights():
+    hours = np.arange(1800 + 48)
+    day = 10 + 400 * np.exp(-((hours % 24 - 8) ** 2) / 4)
+    truth = np.where(hours // 24 % 7 < 5, day, 10 + 300 * np.exp(-((hours % 24 - 13) ** 2) / 12))
+    y = truth * np.exp(np.random.default_rng(0).normal(0, 0.15, len(hours)))
+    assert ahead([y[:1800]], 48, (24, 168), 8766)[0, 0] == pytest.approx(truth[1800:], rel=0.3)
 
 
 def test_a_season_is_found_without_dates():
     y = np.tile([5.0, 9, 2, 7, 1, 1, 8, 3, 12], 12) + np.random.default_rng(3).normal(0, 0.2, 108)
-    assert forecast(y, 3).point == pytest.approx([5, 9, 2], abs=0.5)
+    assert ahead([y], 3, ())[0, 0] == pytest.approx([5, 9, 2], abs=0.5)
 
 
-def test_the_shortest_constant_series(run):
-    assert run((month, 7) for month in MONTHS[:9])["forecast"] == pytest.approx([7] * 3)
+def test_any_series_gives_ordered_bounds_in_its_own_units_and_the_same_in_a_batch():
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        y = rng.standard_t(2, rng.integers(8, 400)).cumsum() * (rng.random() < 0.9) + rng.choice([0, 100])
+        y[1:-1][rng.random(len(y) - 2) < rng.choice([0, 0.5])] = np.nan
+        calendar, horizon = (tuple(rng.choice([2, 4, 7, 12, 52], rng.integers(3))), 12), rng.integers(1, 40)
+        point, lower, upper = alone = ahead([y], horizon, *calendar)[:, 0]
+        assert ((lower <= point) & (point <= upper)).all()
+        assert ahead([y[::-1], 1024 * y], horizon, *calendar)[:, 1] / 1024 == pytest.approx(alone, rel=1e-7, abs=1e-7)
 
 
-@pytest.mark.parametrize(
-    ("dates", "target", "message"),
-    [
-        (MONTHS[:5], "Sales", "too few rows: 5"),
-        (MONTHS, "Sails", 'Did you mean "Sales"'),
-        ([*MONTHS, MONTHS[3]], "Sales", "duplicate dates"),
-        ([f"01/{month:02}/2024" for month in range(1, 13)], "Sales", "could be 2024-02-01 or 2024-01-02"),
-    ],
-)
-def test_messages(run, dates, target, message):
-    assert message in run(((when, i) for i, when in enumerate(dates)), target=target)
+def test_the_gradient_of_the_loss():
+    rng = np.random.default_rng(0)
+    outputs, goals = rng.normal(size=(7, 5)), np.abs(rng.normal(size=(7, 7)))
+    without_bounds = np.column_stack([goals[:, 0], np.full(7, -20), np.full(7, 20), np.zeros(7), goals[:, 4:]])
+    for row, column in np.ndindex(outputs.shape):
+        nudge = np.zeros_like(outputs)
+        nudge[row, column] = 1e-6
+        # With a lower bound that is too high and an upper one that is too low, their pulls on the forecast cancel.
+        aims = goals if column < 2 else without_bounds
+        slope = (loss(outputs + nudge, aims)[0] - loss(outputs - nudge, aims)[0]) / 2e-6
+        assert loss(outputs, aims)[1][row, column] == pytest.approx(slope, abs=1e-6)
 
 
-@pytest.mark.parametrize(
-    ("header", "spell", "following"),
-    [
-        ("Year,Month", lambda y, m: f"{y},{calendar.month_abbr[m]}", "2019-01"),
-        ("Jahr,Monat", lambda y, m: f"{y},{GERMAN_MONTHS[m - 1]}", "2019-01"),
-        ("年,月", lambda y, m: f"{y},{m}月", "2019-01"),
-        ("When", lambda y, m: f"01/{m:02}/{y}", "2019-01"),
-        ("When", lambda y, m: f"{m}/1/{y}", "2019-01"),
-        ("Date", lambda y, m: (date(y, m, 1) - date(1899, 12, 30)).days, "2019-01"),
-        ("When", lambda y, m: f"FY{3 * (y - 2012) + (m - 1) // 4:02} Q{(m - 1) % 4 + 1}", "2021-Q1"),
-        ("When", lambda y, m: f"2020-W{12 * (y - 2015) + m:02}", "2020-11-30"),
-        ("Period", lambda y, m: f"P{12 * (y - 2015) + m}", "49"),
-    ],
-)
-def test_periods_in_any_spelling_are_put_in_order(run, header, spell, following):
-    rows = [(spell(2015 + n // 12, n % 12 + 1), 100 + 5 * n) for n in range(48)]
-    result = run(rows[::-1], f"{header},Sales")
-    assert result["dates"][0] == following and result["forecast"] == pytest.approx([340, 345, 350], abs=1)
+def test_the_interval_of_a_total_allows_for_errors_that_cancel():
+    y = np.random.default_rng(0).normal(100, 10, (25, 100))
+    paths = ahead(y, 4).swapaxes(0, 1)
+    past, (point, lower, upper) = forecast_total(NETWORK, list(map(history, y)), list(paths), [0] * 25)
+    assert past == pytest.approx(y.sum(axis=0)) and point == pytest.approx(paths[:, 0].sum(axis=0))
+    assert upper - lower == pytest.approx(2 * 1.645 * 10 * 25**0.5, rel=0.3)
 
 
-@pytest.mark.parametrize(
-    ("header", "spell"),
-    [
-        ("Week", lambda n: (n + 26) % 52 + 1),
-        ("Day", lambda n: n - 48),
-        ("Fiscal year,Month", lambda n: f"{2020 + n // 12},{calendar.month_abbr[(n + 3) % 12 + 1]}"),
-        ("Year,Month,Day,Hour", lambda n: f"2024,1,{n // 24 + 1},{n % 24}"),
-        ("Quarter", lambda n: 20101 + n // 4 * 10 + n % 4),
-        ("Week,Date", lambda n: f"2024-W{n // 7 + 1},{date.fromordinal(738886 + n)}"),
-    ],
-)
-def test_counts_that_wrap_round_keep_the_rows_in_order(run, header, spell):
-    result = run([(spell(n), 100 + 5 * n) for n in range(48)], f"{header},Sales")
-    assert result["forecast"] == pytest.approx([340, 345, 350], abs=1)
+def zigzag(rng, steps):
+    y = np.zeros(len(steps))
+    for step in steps[1:]:
+        y[step] = -0.9 * y[step - 1] + rng.normal()
+    return 50 + y
 
 
-def test_one_of_several_series_and_no_subtotal(run, cli, tmp_path):
-    rows = [(month, store, k * (n + 10)) for n, month in enumerate(MONTHS[:20]) for store, k in (("A", 1), ("B", 3))]
-    rows.insert(24, ("2015 total", "", sum(row[2] for row in rows[:24])))
-    assert '--where "Store=A"' in run(rows, "When,Store,Sales")
-    out = cli("forecast", tmp_path / "s.csv", "--target", "Sales", "--horizon", 1, "--where", "store=b", "--json")[1]
-    assert json.loads(out)["forecast"] == pytest.approx([90], abs=1)
-
-
-def test_a_dated_log_may_be_wider_than_its_header(tmp_path):
-    (path := tmp_path / "log.csv").write_text("Date,Mean\n2024-01,1.5,0.25\n2024-02,2.5,-0.99\n")
-    assert list(read_table(path).columns[1]) == ["1.5", "2.5"]
-
-
-def test_the_button(desktop, tmp_path):
-    with desktop.open(shutil.copy(WORKBOOK / "examples" / "forecast.xlsx", tmp_path)) as book:
-        book.CurrentController.setActiveSheet(book.Sheets.getByName("Sales"))
-        assert "Carried by" in User(desktop, book).press("forecast", "Sales", "12 months")
-        sheet = book.Sheets.getByName("Forecast (2)")
-        assert sheet.Charts.Count == 1 and sheet.getCellByPosition(0, 0).String == "Sales, 12 months ahead"
+def test_tuning_learns_what_the_made_up_series_lack():
+    y = made_up(zigzag, 260, 29)
+    network = tuned(NETWORK, [history(row, (), 1) for row in y[:60]], 1, quietly)
+    before, after = (
+        np.abs(ahead(y[60:, :-1], 1, (), 1, network=n)[0] - y[60:, -1:]).mean() for n in (NETWORK, network)
+    )
+    assert after < 0.8 * before

@@ -26,6 +26,8 @@ def read(*cells):
         *((month, 45383) for month in ("2024-04", "2024M04", "4/2024", "Apr-24", "April 2024", "2024 Apr")),
         *((day, 45352) for day in ("1. März 2024", "01-Mrz-24", "1er mars 2024", "1 de marzo de 2024", "Mär 2024")),
         *((day, 45627) for day in ("1 déc. 2024", "DEZEMBER 2024", "1-dic-24")),
+        *((day, 45382) for day in ("113/03/31", "113/3/31", "113.03.31", "113年3月31日", "民國113年3月31日")),
+        ("中華民國 99 年 3 月 31 日", 40268),
         *((quarter, 45383) for quarter in ("2024Q2", "2024-Q2", "Q2 2024", "2024年第2季度")),
     ],
 )
@@ -38,7 +40,9 @@ def test_other_columns_are_not_dates(cells):
     assert read(*cells) is None
 
 
-@pytest.mark.parametrize("cell", ["Julio 23", "Mars 1-10", "Set 2001", "Mai 1850", "INV-2024-01", "5 mar 2024 €"])
+@pytest.mark.parametrize(
+    "cell", ["Julio 23", "Mars 1-10", "Set 2001", "Mai 1850", "INV-2024-01", "5 mar 2024 €", "101-2-3", "101/2"]
+)
 def test_a_name_with_a_number_is_not_a_date(cell):
     assert read(cell) is None
 

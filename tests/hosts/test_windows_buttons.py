@@ -165,7 +165,7 @@ def test_every_other_button_works_and_spares_another_excel(windows, desktop, oth
         excel.interfere, excel.app.StatusBar = lambda call: None, False
 
         book = excel.app.Workbooks.Open(on_windows(write_flats(tmp_path / "flats.xlsx", rows=60)))
-        press("forecast", "Rent", "10")
+        assert "back-test" in press("forecast", "Rent", "10")
         assert book.ActiveSheet.Name == "Forecast"
         book.Worksheets.Item("Flats").Activate()
         assert "not trained yet" in press("new", "Rent")

@@ -169,16 +169,17 @@ class Pen(Document):
         box = struct("awt.Rectangle", X=corner.X, Y=corner.Y, Width=chart["width"] * 26, Height=chart["height"] * 23)
         columns = tuple(self._range(area).RangeAddress for area in (chart["x"], *chart["series"]))
         name = f"Amoeba {uuid.uuid4().hex}"  # unique in the document, and free of what a title may hold
-        bars, points = chart["look"] == "bars", chart["look"] == "points"
-        charts.addNewByName(name, box, columns, True, bars)
+        diagram = {"bars": "Bar", "band": "Area"}.get(chart["look"], "XY")
+        points = chart["look"] == "points"
+        charts.addNewByName(name, box, columns, True, diagram != "XY")
         drawn = charts.getByName(name).EmbeddedObject
         drawn.lockControllers()
-        drawn.Diagram = drawn.createInstance(f"com.sun.star.chart.{'Bar' if bars else 'XY'}Diagram")
+        drawn.Diagram = drawn.createInstance(f"com.sun.star.chart.{diagram}Diagram")
         drawn.HasMainTitle = drawn.Diagram.HasXAxisTitle = drawn.Diagram.HasYAxisTitle = True
         drawn.Title.String = chart["title"]
         drawn.Diagram.XAxisTitle.String, drawn.Diagram.YAxisTitle.String = chart["x_title"], chart["y_title"]
         drawn.Diagram.Wall.FillColor = 0xFFFFFF
-        if not bars:
+        if diagram == "XY":
             drawn.Diagram.SymbolType, drawn.Diagram.Lines = -2 if points else -3, not points  # automatic, or none
         drawn.HasLegend = len(columns) > 2
         for axis in (drawn.Diagram.XAxis, drawn.Diagram.YAxis):
@@ -191,7 +192,26 @@ class Pen(Document):
         kind = drawn.FirstDiagram.CoordinateSystems[0].ChartTypes[0]
         for series, colour in zip(kind.DataSeries, chart["colours"]):  # noqa: B905 (Calc's Python may be 3.8)
             series.Color, series.LineWidth = _rgb(colour), 60
+        if chart["look"] == "band":
+            self._make_band(drawn, chart["band_colour"])
         drawn.unlockControllers()
+
+    def _make_band(self, drawn: Any, colour: str) -> None:
+        """Stack an area chart's last series on the one before it, which is hidden, and make lines of the rest."""
+        system = drawn.FirstDiagram.CoordinateSystems[0]
+        areas = system.ChartTypes[0]
+        *others, foot, height = areas.DataSeries
+        for series in (foot, height):
+            series.StackingDirection = uno.Enum("com.sun.star.chart2.StackingDirection", "Y_STACKING")
+            series.BorderStyle = uno.Enum("com.sun.star.drawing.LineStyle", "NONE")
+        foot.FillStyle, foot.ShowLegendEntry = uno.Enum("com.sun.star.drawing.FillStyle", "NONE"), False
+        height.Color = _rgb(colour)
+        areas.setDataSeries((foot, height))
+        lines = self.context.ServiceManager.createInstance("com.sun.star.chart2.LineChartType")
+        system.addChartType(lines)
+        lines.setDataSeries(tuple(others))
+        drawn.Diagram.XAxis.TextRotation, drawn.Diagram.XAxis.TextBreak, drawn.Diagram.XAxis.Marks = 0, False, 0
+        drawn.FirstDiagram.MissingValueTreatment = 0  # a blank cell leaves a gap
 
     def show(self, sheet: str) -> None:
         self.document.CurrentController.ActiveSheet = self._sheet(sheet)

@@ -35,6 +35,12 @@ _WEEKS = [
     re.compile(r"(?:w|wk|week|kw) ?(?P<n>\d\d?)[-/, ]+(?P<year>\d{4})"),
 ]
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年m] ?(\d\d?)(?: ?[-/.月] ?(\d\d?) ?[日号號.]?| ?月)?")
+# Taiwan counts its years from 1912. Without 民國 in front, only a date's usual forms are taken for one.
+_TAIWANESE_YEAR = re.compile(
+    r"(?:中華)?民[國国] ?(\d{1,3})(?=\D)|(1[0-3]\d)(?= ?年.|/\d\d?/\d|/[01]\d$|[-.]\d\d[-.]\d\d$|q[1-4]$)"
+)
+_SHORT_YEAR_FIRST = re.compile(r"\s*\d\d ?[-/.年]")
+_MONTH_AND_NUMBER = re.compile(r"([a-z]{3,9})\W*(\d\d)")
 _YEAR_LAST = re.compile(r"(?:(\d\d?)[-/.] ?)?(\d\d?)[-/.] ?(\d{4}|\d\d)")
 _LATIN = re.compile(r"[\x00-\x7fà-ÿ]*")
 _WORDS = re.compile(r"[a-zà-ÿ]+|\d+")
@@ -51,8 +57,8 @@ def serial(value: date | datetime) -> float:
 
 
 def moment(days: float) -> datetime:
-    """Convert a serial number back to a date and time, to the second."""
-    return _EPOCH + timedelta(seconds=round(days * 86400))
+    """Convert a serial number back to a date and time, to the millisecond."""
+    return _EPOCH + timedelta(milliseconds=round(days * 86_400_000))
 
 
 def read_dates(table: Table, index: int) -> NDArray[np.float64] | None:
@@ -66,8 +72,22 @@ def _both_orders(cells: Sequence[Cell]) -> tuple[NDArray[np.float64], NDArray[np
     present = [row for row, cell in enumerate(cells[:200]) if not is_gap(cell)]
     if present and all(math.isnan(days) for row in present for days in read(cells[row])):
         return None
+    if any(isinstance(cell, str) and _TAIWANESE_YEAR.match(cell.strip()) for cell in (*cells[:20], *cells[-20:])):
+        cells = [f"民國{cell}" if _SHORT_YEAR_FIRST.match(as_text(cell)) else cell for cell in cells]  # before 2011
     day_first, month_first = np.array(list(map(read, cells))).reshape(-1, 2).T
     return day_first, month_first
+
+
+def _may_be_days_without_a_year(cells: Sequence[Cell], days: NDArray[np.float64]) -> bool:
+    """Whether cells such as Jan-10 follow each other as days or weeks, but not as months or quarters."""
+    if not _MONTH_AND_NUMBER.fullmatch(as_text(cells[int(np.isnan(days).argmin())]).lower()):
+        return False
+    months = list(map(moment, np.unique(days[~np.isnan(days)])))
+    if len(months) <= 8 or not all(1 <= when.year % 100 <= 31 for when in months):
+        return False
+    as_days = [30.5 * when.month + when.year % 100 for when in months]
+    as_months = [12 * when.year + when.month for when in months]
+    return bool(np.median(np.diff(sorted(as_days))) <= 7 and np.median(np.diff(as_months)) > 3)
 
 
 def dates_with_order(
@@ -95,6 +115,12 @@ def dates_with_order(
         return None  # periods among other words are categories
     if strays:
         raise AmoebaError(f"{cell(strays[0])}, which is not a date. Write it like 2024-03-31, or clear it.")
+    if _may_be_days_without_a_year(cells, day_first):
+        when = moment(day_first[first := int(unread.argmin())])
+        raise AmoebaError(
+            f"{cell(first)}, which could be {when:%B} {when.year}, or {when.year % 100} {when:%B} with no year. "
+            "Write the dates with their whole year, like 2024-03-31."
+        )
     needs_day, needs_month = (np.flatnonzero(np.isnan(other) & ~unread) for other in (month_first, day_first))
     if len(needs_day) and len(needs_month):
         raise AmoebaError(
@@ -164,6 +190,8 @@ def _without_time(text: str) -> tuple[str, float]:
 
 def _date_candidates(text: str) -> list[_Parts]:
     """Return each (year, month, day) that the text may mean: none, one, or day first and then month first."""
+    if match := _TAIWANESE_YEAR.match(text):
+        text = f"{int(match[1] or match[2]) + 1911}{text[match.end() :]}"
     if match := _YEAR_FIRST.fullmatch(text):
         return [(int(match[1]), int(match[2]), int(match[3] or 1))]
     if match := _QUARTERS[0].fullmatch(text) or _QUARTERS[1].fullmatch(text):

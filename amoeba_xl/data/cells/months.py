@@ -7,7 +7,8 @@ from functools import cache
 LANGUAGES = ("de", "es", "fr")  # Italian and Portuguese would make dates of "Gen 2001" and "Set 2001"
 # Spelt out, so that a table of English dates does not wait for Babel's data to load.
 _NAMES = "january february march april may june july august september october november december"
-_ENGLISH = {name[:length]: month for month, name in enumerate(_NAMES.split(), 1) for length in (3, 4, 9)}
+ENGLISH_MONTHS = _NAMES.split()
+_ENGLISH = {name[:length]: month for month, name in enumerate(ENGLISH_MONTHS, 1) for length in (3, 4, 9)}
 
 
 def english_month(name: str) -> int | None:

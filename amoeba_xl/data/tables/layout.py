@@ -14,7 +14,7 @@ Rows = Sequence[Sequence[Cell]]
 
 _SAMPLE = 60  # rows looked at, from either end
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|[合總总][計计]|[總总]和)\s*[:：]?", re.IGNORECASE)
-_FOOTNOTE = re.compile(r"[#*]|(sources?|notes?|資料來源|资料来源|[備备]?[註注])\s*[:：]", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"[#*]|(sources?|notes?|資料來源|资料来源|[說说]明|[備备]?[註注])\s*[:：]", re.IGNORECASE)
 
 
 def _numeric_columns(rows: Rows) -> list[int]:
@@ -89,7 +89,14 @@ def count_units(rows: Rows) -> int:
     numeric = _numeric_columns(rows)
     candidates = range(3 if len(rows) > 3 else 0)
     headings = (_is_heading(rows, i, numeric, min(2, len(_non_blank(rows[i])))) for i in candidates)
-    return next((i for i, heading in enumerate(headings) if not heading), 0)
+    count = next((i for i, heading in enumerate(headings) if not heading), 0)
+    return count + (count > 0 and names_first_column(rows[count], rows[count + 1]))
+
+
+def names_first_column(row: Sequence[Cell], below: Sequence[Cell]) -> bool:
+    """Whether a row has only a word, above a date or a number. That is how pandas ends a header of several rows."""
+    has_digits = [bool(re.search(r"\d", as_text(cells[0]))) for cells in (row, below)]
+    return _non_blank(row) == [row[0]] and has_digits == [False, True]
 
 
 def is_lower_header(row: Sequence[Cell], width: int) -> bool:
@@ -144,9 +151,9 @@ def _are_names(cells: Sequence[Cell]) -> bool:
 
 
 def _are_numbered_names(rows: Rows) -> bool:
-    """Whether the first row counts 0, 1, 2 or 2019, 2020, 2021, in a way that data would not."""
+    """Whether the first row counts 0, 1, 2, or years in either order, in a way that data would not."""
     first, *others = map(_numbers, rows)
-    if len(first) < 2 or not others or any(b - a != 1 for a, b in pairwise(first)):
+    if len(first) < 2 or not others or {b - a for a, b in pairwise(first)} not in ({1}, {-1}):
         return False
     if first[0] == 0:
         return len(first) > 4 or (len(first) > 2 and any(value % 1 for row in others for value in row))

@@ -19,6 +19,7 @@ from .layout import (
     has_numbers,
     is_lower_header,
     names_at,
+    names_first_column,
     second_table,
 )
 from .table import Table, check_size, title_of
@@ -68,12 +69,15 @@ class _Grid:
 
     def _with_lower_headings(self, names: list[str], count: int) -> list[str]:
         lower, place = list(map(as_text, self.rows[0])), self.place(0)
+        if names_first_column(*self.rows[count - 1 : count + 1]):
+            names[0] = lower[0] = as_text(self.rows[count - 1][0])
         self.keep(range(count, len(self.rows)))
         if is_lower_header(lower, len(names)):
             self.notes.append(f"The column names are taken from {place}.")
             return lower
         self.notes.append(f"{place.capitalize()} is taken as units or more headings, and left out.")
-        return [name or below for name, below in zip_longest(names, lower[: len(names)], fillvalue="")]
+        pairs = zip_longest(names, lower[: len(names)], fillvalue="")
+        return [name if name and names.count(name) == 1 else f"{name} {below}".strip() for name, below in pairs]
 
     def drop_what_follows(self) -> None:
         if second := second_table(self.rows, self.lines):

@@ -9,7 +9,7 @@ from typing import Any
 from amoeba_xl.buttons.host import Step
 from amoeba_xl.sheets.grid.rectangles import columns_by_width, joined
 from amoeba_xl.sheets.grid.sheet import Area, Sheet
-from amoeba_xl.sheets.grid.styles import BAR, FONT, SERIES, STYLES
+from amoeba_xl.sheets.grid.styles import BAND, BAR, FONT, SERIES, STYLES
 
 
 def _values(sheet: Sheet) -> list[Step]:
@@ -40,7 +40,8 @@ def _decorations(sheet: Sheet) -> list[Step]:
     steps += [("add_bars", (area, BAR)) for area in sheet.bars]
     for area, source in sheet.choices:
         steps.append(("add_choices", (area, source.local if isinstance(source, Area) else source)))
-    return steps + [("add_chart", (sheet.name, {**vars(chart), "colours": SERIES})) for chart in sheet.charts]
+    colours = {"colours": SERIES, "band_colour": BAND}
+    return steps + [("add_chart", (sheet.name, vars(chart) | colours)) for chart in sheet.charts]
 
 
 def _in_detail(steps: Sequence[Step], decorations: list[Step]) -> list[Step]:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 INK, ACCENT, MUTED, RULE = "#1F2933", "#14705F", "#66727F", "#D5DAE0"
-BAR, HEAT, PEACH = "#7CC9B4", "#5BB8A0", "#FFCC99"
+BAR, HEAT, PEACH, BAND = "#7CC9B4", "#5BB8A0", "#FFCC99", "#FBDDB5"
 SERIES = (ACCENT, "#E07B00", "#3465A4", "#A8326E", "#7A7A2E", MUTED)
 FONT = "Calibri"
 
@@ -51,6 +51,8 @@ STYLES = {
     "share": Style(number="0%"),
     "month": Style(number="yyyy-mm"),
     "time": Style(number="yyyy-mm-dd hh:mm"),
+    "second": Style(number="yyyy-mm-dd hh:mm:ss"),
+    "millisecond": Style(number="yyyy-mm-dd hh:mm:ss.000"),
     "tally": Style(number='#,##0;-#,##0;"·"', border=RULE, align="right"),
     "input": _INPUT,
     "input left": replace(_INPUT, align="left"),

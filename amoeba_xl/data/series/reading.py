@@ -1,0 +1,228 @@
+"""Turns a table into series: one, or one for each column, each row or each value of a column such as Store."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from amoeba_xl.core import Array, counted
+from amoeba_xl.core.forecasting import FEWEST
+from amoeba_xl.data.cells.values import as_text, folded, listed, name_key
+from amoeba_xl.data.tables.columns import read_columns
+from amoeba_xl.data.tables.table import Table
+from amoeba_xl.data.tables.totals import without_summaries
+from amoeba_xl.errors import AmoebaError
+
+from .across import label_columns, stacked, time_headings
+from .clock import ClockSearch
+from .drivers import Driver, checked_numbers, planned_columns, read_driver
+from .periods import time_unit_of
+from .series import Request, Series, SeriesSet
+from .spacing import SPARSEST, even_steps
+from .totalling import totalling
+
+MAX_SERIES = 20_000
+
+
+def read_series(table: Table, request: Request) -> SeriesSet:
+    for column, value in request.where:
+        table = _rows_where(table, column, value)
+    table = without_summaries(table)
+    if is_across(table, request):
+        labels = request.by or label_columns(table)
+        subject = next((target for target in request.targets if not table.has(target)), "Value")
+        table = stacked(table, labels, subject)
+        request = replace(request, targets=(subject,), date=table.names[-2], drivers=(), by=labels)
+    return _Reader(table, request).read()
+
+
+def is_across(table: Table, request: Request) -> bool:
+    """Whether time runs along the rows: the headings are times, and no other column is named as target or date."""
+    times = {name_key(table.names[i]) for i in time_headings(table)}
+    named = [name for name in (*request.targets, request.date) if name and table.has(name)]
+    return bool(times) and times.issuperset(map(name_key, named))
+
+
+def amount_columns(table: Table) -> list[str]:
+    """Return the headings of the columns that could be forecast."""
+    numeric = (i for i, column in enumerate(read_columns(table)) if column.numeric and i not in table.spare)
+    return [table.names[i] for i in numeric if not time_unit_of(table, i)]
+
+
+def kind_columns(table: Table) -> list[str]:
+    """Return the headings of the columns of words, such as Store, that have many rows for each word."""
+    words = (i for i, column in enumerate(read_columns(table)) if not (column.numeric or time_unit_of(table, i)))
+    return [table.names[i] for i in words if 1 < len(set(table.columns[i])) < len(table.lines) / (2 * FEWEST)]
+
+
+def _rows_where(table: Table, column: str, value: str) -> Table:
+    texts = list(map(as_text, table.columns[table.find(column)]))
+    if not (rows := [row for row, text in enumerate(texts) if folded(text) == folded(value.strip())]):
+        known = listed(list(dict.fromkeys(texts)), 8)
+        raise AmoebaError(f'No row of {table.title} has "{value}" as its "{column}". Choose from {known}.')
+    return replace(table.keeping(rows), notes=(*table.notes, f'Only the rows whose "{column}" is "{value}" are used.'))
+
+
+def _groups(table: Table, by: list[int]) -> tuple[Array, list[str]]:
+    """Number the rows' series in the order that they first appear, and name them. Letter case is ignored."""
+    numbers: dict[tuple[str, ...], int] = {}
+    names: list[str] = []
+
+    @cache
+    def number_of(*cells: object) -> int:
+        texts = [as_text(cell) or "(blank)" for cell in cells]
+        number = numbers.setdefault(tuple(map(folded, texts)), len(numbers))
+        if number == len(names):
+            names.append(" / ".join(texts))
+        return number
+
+    if not by:
+        return np.zeros(len(table.lines), int), [""]
+    return np.array(list(map(number_of, *(table.columns[index] for index in by)))), names
+
+
+class _Reader:
+    """Reads a table that has time running down its rows."""
+
+    def __init__(self, table: Table, request: Request) -> None:
+        self.table, self.request, self.columns = table, request, read_columns(table)
+        self.notes = list(table.notes)
+        self.by = [table.find(name) for name in request.by]
+        self.groups, self.group_names = _groups(table, self.by)
+        self.outputs = list(dict.fromkeys(map(table.find, request.targets)))
+        named = None if request.date is None else table.find(request.date)
+        unshared = np.arange(len(self.groups)) if request.total else self.groups  # transactions may share any date
+        self.clock = ClockSearch(table, self.columns, [*self.outputs, *self.by], unshared).find(named)
+        if not self.outputs:
+            taken = {*self.by, *self.clock.columns, *map(table.find, request.drivers or ())}
+            self.outputs = [i for i in map(table.find, amount_columns(table)) if i not in taken]
+        if not self.outputs:
+            raise AmoebaError(f"{table.title} has no column of numbers to forecast. Name one as the target.")
+        self.numbers = np.array([checked_numbers(table, i, self.columns[i]) for i in self.outputs])
+        self.is_many = bool(self.by) or len(self.outputs) > 1
+        self.rows = self._dated_rows()
+        self.whole: range | None = None  # the steps to keep, if rows are totalled
+        self.steps = self._totalled_steps(request.total) if request.total else self._own_steps()
+
+    def _too_few(self, count: int, what: str) -> AmoebaError:
+        return AmoebaError(
+            f"{self.table.title} has too few {what.format(count)}. A forecast needs at least {FEWEST + 1}. "
+            + ("Add earlier rows, or total by a shorter period." if self.request.total else "Add earlier rows.")
+        )
+
+    def _dated_rows(self) -> Array:
+        """Return the rows that have a time, in order of series and then of time."""
+        table, times, has_number = self.table, self.clock.times, np.isfinite(self.numbers).any(axis=0)
+        if len(undated := np.flatnonzero(np.isnan(times) & has_number)):
+            raise AmoebaError(
+                f"{table.place(undated[0], self.clock.columns[0])} has no date. Enter one, or remove the row."
+            )
+        if has_number.sum() <= FEWEST:
+            raise self._too_few(has_number.sum(), "rows: {} with a number")
+        if (count := len(self.group_names) * len(self.outputs)) > MAX_SERIES:
+            raise AmoebaError(f"{table.title} would give {count:,} series. Forecast at most {MAX_SERIES:,} at a time.")
+        rows = np.flatnonzero(has_number if self.request.total else np.isfinite(times))
+        return rows[np.lexsort((times[rows], self.groups[rows]))]
+
+    def _own_steps(self) -> Array:
+        if not self.clock.columns:
+            order = "oldest" if self.clock.times[0] == 1 else "newest"
+            self.notes.append(f"No column of dates was found, so the rows are taken as even steps, {order} first.")
+        steps, self.timeline, notes = even_steps(self.table, self.clock, self.rows, self.groups)
+        self.notes += notes
+        return steps
+
+    def _totalled_steps(self, period: str) -> Array:
+        if self.clock.unit:
+            raise AmoebaError(f"{self.table.title} has no column of dates to total by. Add dates like 2024-03-31.")
+        days, places = np.unique(self.clock.times[self.rows], return_inverse=True)
+        if len(days) <= FEWEST:
+            raise self._too_few(len(days), "dates: {}")
+        steps, self.timeline, self.whole = totalling(days, period)
+        if len(self.whole) <= FEWEST:
+            raise self._too_few(len(self.whole), f"whole {period}s: {{}}")
+        self.notes.append(f"The rows are totalled by {period}, and a {period} with none counts as 0.")
+        for step in sorted({0, int(steps[-1])}.difference(self.whole)):
+            self.notes.append(f"The {period} {self.timeline.label(step)} is left out: the rows cover only part of it.")
+        return steps[places]
+
+    def _drivers(self) -> list[Driver]:
+        table, taken = self.table, {*self.outputs, *self.by, *self.clock.columns}
+        if self.request.drivers is None:
+            has_number = np.isfinite(self.numbers).any(axis=0)[self.rows]
+            future = self.rows[self.steps > self.steps[has_number].max()].tolist()
+            chosen = planned_columns(table, self.columns, taken, future)
+        else:
+            chosen = [table.find(name) for name in self.request.drivers]
+        if clash := taken.intersection(chosen):
+            raise AmoebaError(f'"{table.names[min(clash)]}" is the target or the date. Name other columns as drivers.')
+        if chosen and self.request.total:
+            raise AmoebaError("Rows that are totalled cannot have drivers. Total them first, and add the drivers then.")
+        self.notes += filter(None, (self.columns[index].note for index in (*self.outputs, *chosen)))
+        return [read_driver(table, index, self.columns[index]) for index in chosen]
+
+    def _series(self, name: str, numbers: Array, rows: Array, steps: Array, drivers: list[Driver]) -> Series:
+        known = np.isfinite(numbers[rows])
+        if not known.any():
+            return Series(name, np.empty(0), 0)
+        first = int(steps[known][0])
+        sums = np.bincount(steps[known] - first, numbers[rows][known])
+        if self.whole:
+            totals = np.pad(sums, (first, self.whole.stop))[: self.whole.stop]
+            first = max(first, self.whole.start)
+            return Series(name, totals[first:], first)
+        counts = np.bincount(steps[known] - first)
+        values = sums / np.where(counts, counts, np.nan)
+        along = [driver.along(rows, steps - first, len(values)) for driver in drivers]
+        return Series(name, values, first, along, int(steps[-1] - steps[known][-1]))
+
+    def _every_series(self) -> Iterator[Series]:
+        drivers = self._drivers()
+        edges = np.searchsorted(self.groups[self.rows], np.arange(len(self.group_names) + 1))
+        for group, start, stop in zip(self.group_names, edges, edges[1:], strict=False):
+            for index, numbers in zip(self.outputs, self.numbers, strict=True):
+                heading = self.table.names[index] if len(self.outputs) > 1 or not group else ""
+                name = " / ".join(filter(None, (group, heading)))
+                yield self._series(name, numbers, self.rows[start:stop], self.steps[start:stop], drivers)
+
+    def _usable(self, found: list[Series]) -> list[Series]:
+        """Leave out, with a note, the series that are too short or too sparse, and one that totals the rest."""
+        counts = [int(np.isfinite(series.values).sum()) for series in found]
+        is_usable = [FEWEST < count >= len(each.values) / SPARSEST for each, count in zip(found, counts, strict=True)]
+        if not any(is_usable):
+            raise self._too_few(max(counts), f"{self.timeline.unit}s with a number, or too many gaps: {{}} at most")
+        if short := [each.name for each, usable in zip(found, is_usable, strict=True) if not usable]:
+            self.notes.append(
+                f"Not forecast, for having under {FEWEST + 1} values or being mostly gaps: {listed(short, 8)}."
+            )
+        if total := _total_among(found):
+            self.notes.append(f'"{total.name}" is left out, for summing up the other series.')
+        return [each for each, usable in zip(found, is_usable, strict=True) if usable and each is not total]
+
+    def read(self) -> SeriesSet:
+        names, series = self.table.names, self._usable(list(self._every_series()))
+        steps = sum(len(each.values) for each in series)
+        if gaps := sum(int(np.isnan(each.values).sum()) for each in series):
+            every = counted(steps, self.timeline.unit)
+            self.notes.append(f"No value for {gaps:,} of the {every}: these are gaps, not zeros.")
+        subject = names[self.outputs[0]] if len(self.outputs) == 1 else "Value"
+        time_name = names[self.clock.columns[0]] if self.clock.columns else "Row"
+        if self.request.total or len(self.clock.columns) > 1:
+            time_name = self.timeline.unit.split()[-1].capitalize() if self.timeline.per_year < 400 else "Time"
+        kind_name = " / ".join(names[index] for index in self.by) or "Series" * self.is_many
+        return SeriesSet(series, self.timeline, self.table.title, subject, time_name, tuple(self.notes), kind_name)
+
+
+def _total_among(found: list[Series]) -> Series | None:
+    """Return the series that is the sum of two or more others at every step, if there is one."""
+    if len(found) < 3:
+        return None
+    sums = np.zeros(max(each.end for each in found))
+    for each in found:
+        sums[each.first : each.end] += np.nan_to_num(each.values)
+    largest = max(found, key=lambda each: np.nansum(np.abs(each.values)))
+    halves = sums[largest.first : largest.end] / 2
+    return largest if halves.any() and np.allclose(np.nan_to_num(largest.values), halves, 1e-3, 0) else None

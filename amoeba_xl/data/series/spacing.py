@@ -1,0 +1,80 @@
+"""Places rows on even steps, one row to a step in each series, or says why that cannot be done."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from amoeba_xl.core import Array
+from amoeba_xl.data.cells.values import as_text, listed
+from amoeba_xl.data.tables.table import Table
+from amoeba_xl.errors import AmoebaError
+
+from .clock import Clock, series_columns
+from .timeline import Timeline, dated, numbered
+
+SPARSEST = 4  # steps for each value
+
+
+class SeveralSeries(AmoebaError):
+    """The table holds one series for each value of a column, or of two."""
+
+    def __init__(self, table: Table, indexes: tuple[int, ...]) -> None:
+        self.columns = tuple(table.names[index] for index in indexes)
+        self.choices = list(dict.fromkeys(zip(*(map(as_text, table.columns[i]) for i in indexes), strict=True)))
+        each = " ".join(f'--by "{column}"' for column in self.columns)
+        one = " ".join(f'--where "{name}={value}"' for name, value in zip(self.columns, self.choices[0], strict=True))
+        super().__init__(
+            f"{table.title} has duplicate dates, with a series for each {listed(self.columns)}: "
+            f"{listed([' '.join(choice) for choice in self.choices], 5)}. Forecast them all with {each}, or one with {one}."
+        )
+
+
+class Transactions(AmoebaError):
+    """The rows have dates, but not one row for each step. They can be totalled."""
+
+    def __init__(self, finding: str, advice: str) -> None:
+        self.finding = finding
+        super().__init__(f"{finding} {advice}, or add the rows up with --total day, week or month.")
+
+
+def _are_clock_changes(days: Array) -> bool:
+    """Whether repeated times are those of a night's hour that comes twice, as summer time ends."""
+    apart = np.diff(np.unique(days))
+    is_night = np.round(days % 1 * 1440) < 4 * 60
+    return bool(is_night.all() and ((apart < 1 / 24) | (apart > 300)).all())
+
+
+def even_steps(table: Table, clock: Clock, rows: Array, groups: Array) -> tuple[Array, Timeline, list[str]]:
+    """Return the step of each of `rows`, their timeline, and notes. The rows are in order of group, then of time."""
+    times, index = clock.times[rows], [*clock.columns, 0][0]
+
+    def refusal(finding: str, advice: str = "Correct the date") -> AmoebaError:
+        return AmoebaError(f"{finding} {advice}.") if clock.unit else Transactions(finding, advice)
+
+    def pair(one: int | np.intp, other: int | np.intp) -> str:
+        cells = (
+            f'{table.place(row, index)} ("{as_text(table.columns[index][row])}")' for row in (rows[one], rows[other])
+        )
+        return " and ".join(cells)
+
+    distinct, firsts, places = np.unique(times, return_index=True, return_inverse=True)
+    follows = np.diff(groups[rows]) == 0
+    repeats, notes = np.flatnonzero(follows & (np.diff(times) == 0)), []
+    if len(repeats):
+        is_hourly = not clock.unit and len(distinct) > 1 and np.median(np.diff(distinct)) < 0.05
+        if not (is_hourly and _are_clock_changes(times[repeats])):
+            if not groups.any() and (by := series_columns(table, clock.times)):
+                raise SeveralSeries(table, by)
+            finding = f"{pair(repeats[0], repeats[0] + 1)} are duplicate dates."
+            raise refusal(finding, "Keep one row for each date, or tell series apart with --by COLUMN")
+        notes.append(f"{pair(repeats[0], repeats[0] + 1)} are averaged, as an hour that the clocks repeated.")
+    steps, timeline = numbered(distinct, clock.unit) if clock.unit else dated(distinct)
+    unit, apart = timeline.unit, np.diff(steps)
+    crowded = np.flatnonzero(follows & (np.diff(steps[places]) == 0) & (np.diff(times) > 0))
+    if len(crowded):
+        rows_named = pair(crowded[0], crowded[0] + 1)
+        raise refusal(f"{rows_named} fall in the same {unit}, though most rows are one {unit} apart.")
+    if steps[-1] > SPARSEST * len(steps):
+        rows_named = pair(*firsts[apart.argmax() :][:2])
+        raise refusal(f"{rows_named} are {apart.max():,} {unit}s apart, and most {unit}s have no row.")
+    return steps[places], timeline, notes
