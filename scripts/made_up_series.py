@@ -20,11 +20,11 @@ class MadeUp:
         self.slips = period > 7 and (period, per_year) != (12, 12) and per_year < 100
         self.time = np.arange(steps)[:, None]
         kind = rng.random(count)
-        self.is_walk = kind < (0.22 if self.is_fine else 0.15)
+        self.is_walk = kind < (0.22 if self.is_fine else 0.17 if per_year == 1 else 0.12)
         self.is_exact = kind > 0.96
-        self.is_steady = (kind > 0.86) & ~self.is_exact
+        self.is_steady = (kind > {1: 0.92, 4: 0.88}.get(per_year, 0.78)) & ~self.is_exact
         self.is_rich = ~(self.is_walk | self.is_exact | self.is_steady)
-        self.tails = np.where(self.some(0.15) | (~self.is_rich & self.some(0.5)), 1, rng.uniform(1, 5, count))
+        self.tails = np.where(self.some(0.15) | (~self.is_rich & self.some(0.85)), 1, rng.uniform(1, 5, count))
 
     def some(self, share: float) -> Array:
         """Choose a share of the series."""
@@ -51,10 +51,14 @@ class MadeUp:
         return np.array(values)
 
     def volatility(self) -> Array:
-        """Return the size of the shocks through time. Real series surprise us, so it often rises after the past."""
+        """Return the size of the shocks through time."""
         wander = np.exp((self.normal() * self.size(0.05, 0.25, 0.3) * self.is_rich / self.pace**0.4).cumsum(axis=0))
-        surprise = np.maximum(1, self.size(1, 4, {1: 0.3, 4: 0.55, 12: 0.22}.get(self.pace, 0.1)))
-        return wander / wander[self.past - 1] * np.where((self.time >= self.past) & self.is_rich, surprise, 1)
+        return wander / wander[self.past - 1]
+
+    def surprise(self) -> Array:
+        """Return a factor on the level's shocks. Real series often move more than their past suggested."""
+        factor = np.maximum(1, self.size(1, 4, {1: 0.45, 4: 0.8, 12: 0.4}.get(self.pace, 0.1)))
+        return np.where((self.time >= self.past) & self.is_rich, factor, 1)
 
     def trend(self) -> Array:
         """Return the change at each step from a drift, which may turn, and from a damped trend."""
@@ -62,14 +66,17 @@ class MadeUp:
         drift = rng.normal(0.5, 0.6, count) * self.size(0.3, 2.5, 0.45 if self.is_fine else 0.8) * 1.1 / pace
         turn = rng.uniform(0, 1.3 * max(self.steps, self.past + 6 * pace**0.6), count)
         drifts = np.where((self.time > turn) & self.some(0.45), drift * rng.normal(0.3, 0.7, count), drift)
-        size, damping = self.size(0.02, 0.6, 0.3 if self.is_fine else 0.6) / pace, 1 - self.size(0.06, 0.6) / pace**0.6
+        size, damping = (
+            self.size(0.02, 0.6, 0.3 if self.is_fine else 0.6) / pace,
+            1 - self.size(0.06 if pace == 1 else 0.02, 0.6) / pace**0.6,
+        )
         damped = self.remembered(size * self.shocks(), damping, 2 * size * rng.normal(size=count))
-        steady = (self.is_exact + self.is_steady * self.size(0.05, 1.5, 0.5)) * rng.normal(0.5, 2, count) / pace
+        steady = (self.is_exact + self.is_steady * self.size(0.1, 2, 0.7)) * rng.normal(0.5, 2, count) / pace
         return (drifts + damped) * self.is_rich + steady
 
     def cycle(self) -> Array:
         """Return a wave of several years whose length and height vary, as a business cycle's do."""
-        size = self.size(0.2, 4, 0.7) * self.is_rich
+        size = self.size(0.2, 4, 0.3 if self.is_fine else 0.7) * self.is_rich
         length = np.maximum(self.rng.uniform(3, 10, self.count) * min(self.pace, 12), 4)
         radius = np.exp(-self.rng.uniform(1, 4, self.count) / length)
         kicks, start = self.normal() * size * np.sqrt(1 - radius**2), 0.7 * size * self.rng.normal(size=self.count)
@@ -82,8 +89,12 @@ class MadeUp:
         noise = self.size(0.1, 3, 0.9) * self.is_rich + self.is_steady
         noise += self.size(0.001, 0.5, 0.7) / self.pace * self.is_exact
         memory = rng.uniform(-0.1, 0.95 if self.is_fine else 0.8, count) * self.some(0.5) * self.is_rich
-        steps = self.shocks() * wander * volatility
-        level = (self.trend() + steps).cumsum(axis=0) + self.remembered(noise * self.shocks() * volatility, memory)
+        steps = self.shocks() * wander * volatility * self.surprise()
+        reverts = self.size(0.005 if self.is_fine else 0.05, 0.3, 0.5 if self.is_fine else 0.15) * self.is_rich
+        level = self.trend().cumsum(axis=0) * ((reverts == 0) | (not self.is_fine)) + self.remembered(
+            steps, 1 - reverts
+        )
+        level += self.remembered(noise * self.shocks() * volatility, memory)
 
         typical = np.hypot(noise, wander) * self.is_rich
         shift = (self.time > rng.uniform(0, self.steps, count)) * rng.normal(0, 4, count) * self.some(0.3)
@@ -112,10 +123,14 @@ class MadeUp:
         fall = self.rng.uniform(0, 1.5, self.count) + 5 * self.some(0.3 if self.slips else 0.05)
         change = self.size(0.01, 0.15, 0.6) * amplitude * self.is_rich
         swell = self.size(0.01, 0.1, 0.4) * self.is_rich
+        steady_change = self.shape(0.6 * fall) * change * self.some(0.4)
+        steady_swell = (
+            swell * self.rng.normal(0, 0.5, self.count) * self.some(0.4) * min(1, 12 * self.period / self.steps)
+        )
         shape, height, cycles = self.shape(fall) * amplitude, 1.0, []
         for _ in range(self.steps // self.period + 1 + 2 * self.slips):
-            shape = shape + change * self.shape(0.6 * fall)
-            height = height + swell * self.rng.normal(size=self.count)
+            shape = shape + change * self.shape(0.6 * fall) + steady_change / 2
+            height = height + steady_swell + swell * self.rng.normal(size=self.count)
             cycles.append(shape * height)
         season = np.concatenate(cycles)
         return self.slipped(season) if self.slips else season[: self.steps]
@@ -132,13 +147,15 @@ class MadeUp:
         spread, top = self.size(0.03, 0.65), z[: self.past].max(axis=0)
         grown = np.exp((z * spread).clip(-6, 4))
         grown = np.where(
-            (z > top) & self.some(0.7) & self.is_rich, np.exp(top * spread) * (1 + (z - top) * spread), grown
+            (z > top) & self.some(0.85 if self.pace == 1 else 0.5) & self.is_rich,
+            np.exp(top * spread) * (1 + (z - top) * spread),
+            grown,
         )
         peaks = self.size(0.15, 1, 0.4 if self.is_fine else 0.2)
         grown *= np.exp(peaks * (season / (season.std(axis=0) + 1e-9)).clip(-4, 4))
         added = 1 + z * np.where(self.some(0.85), np.minimum(spread, 0.3), self.size(0.5, 10))
         added = np.where(self.is_exact, 1 + z * self.size(0.03, 1), added)
-        return np.where(np.where(self.is_exact, self.some(0.3), self.some(0.6)) & ~self.is_walk, grown, added)
+        return np.where(np.where(self.is_rich, self.some(0.6), self.some(0.35)) & ~self.is_walk, grown, added)
 
     def as_demand(self, z: Array) -> tuple[Array, Array]:
         """Turn standardised series into counts, often intermittent and in lumps. Also return their means."""

@@ -51,7 +51,7 @@ def batch(seed: int) -> Examples:
     rng, kinds = np.random.default_rng(seed), list(KINDS.values())
     period, per_year, horizon, _ = kinds[rng.choice(len(kinds), p=[kind.share / 100 for kind in kinds])]
     period = period or int(rng.integers(2, 60))
-    shortest, longest = max(FEWEST, fewest_for_season(period)), window_length(period)
+    shortest, longest = max(FEWEST, fewest_for_season(period)), window_length(period, per_year)
     reach = 60 if per_year == 1 and rng.random() < 0.9 else 1.5 * longest
     past = min(int(np.exp(rng.uniform(np.log(shortest), np.log(reach)))), longest)
     if period == 12 and rng.random() < 0.5:

@@ -31,6 +31,9 @@ def users_files(tmp_path, monkeypatch):
     for name in ("sales", "flats", "new-rows", "new-flats"):
         areas = (f"{line},{n if n % 9 else ''}" for n, line in enumerate(lines))
         Path(f"{name}.csv").write_text("\n".join(["Month,Sales,Revenue,Rent,Area", *areas]))
+    Path("stores.csv").write_text(
+        "\n".join(["Store,Month,Sales,a,b", *(f"{s},{line}" for s in "AB" for line in lines)])
+    )
     Path("Concrete_Data.csv").write_text("\n".join(["Month,a,b,Concrete compressive strength", *lines, *lines]))
     pictures = digits.x[:200].reshape(-1, 28, 28)
     for folder in ("mnist", "fashion-mnist", "numerals", "scans"):

@@ -90,7 +90,7 @@ BUTTONS = {
             "Forecast",
             "Data",
             "ChartInsert",
-            "Forecast a column of the selected table, with intervals and a back-test, on new sheets.",
+            "Forecast one series or many from the selected table, with intervals and a back-test, on new sheets.",
             "forecast.forecast_button",
         ),
         Button(

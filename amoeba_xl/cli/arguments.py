@@ -129,7 +129,7 @@ def build_parser(argv: Sequence[str]) -> ArgumentParser:
 
     add_compare_arguments(command("compare", "comparing", "Test activations and growth against a ReLU network."))
 
-    forecast = command("forecast", "forecasting", "Forecast a series, with intervals and a back-test.")
+    forecast = command("forecast", "forecasting", "Forecast one series or many, with intervals and a back-test.")
     each = "the column to forecast; repeat it for several (default: every column of numbers)"
     _data(forecast, "a table (csv, xlsx, xls, ods) with dates down a column, or across the top", several=each)
     forecast.add_argument("--horizon", type=int, required=True, metavar="N", help="how many steps ahead")

@@ -35,7 +35,7 @@ class Prepared:
     @property
     def window(self) -> Array:
         """The latest of those, from a known one on."""
-        start = max(len(self.plain) - window_length(self.period), 0)
+        start = max(len(self.plain) - window_length(self.period, self.history.per_year), 0)
         while np.isnan(self.plain[start]):
             start -= 1
         return self.plain[start:]
@@ -73,7 +73,7 @@ def prepare(history: History, horizon: int) -> Prepared:
     period = choose_period(history.values, history.calendar)
     effects = fit_effects(history, period, horizon)
     y = effects.removed(history.values) if effects else history.values
-    power = ROOT if _has_tall_peaks(y[-window_length(period) :], period) else 1.0
+    power = ROOT if _has_tall_peaks(y[-window_length(period, history.per_year) :], period) else 1.0
     return Prepared(history, period, effects, power, _raised(y, power))
 
 

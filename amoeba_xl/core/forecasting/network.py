@@ -18,6 +18,7 @@ Network = Sequence[Dense]
 WIDTHS = ("Width below", "Width above")  # the first outputs, as logarithms
 WIDEST = 30.0  # of those, so that no edit of the weights overflows
 GOALS_BEFORE_MOVES = 4
+BOUNDS_WEIGHT = 2  # in the loss, where the forecast's own error has 1
 _TAIL = (1 - COVERAGE) / 2
 
 
@@ -77,6 +78,7 @@ def loss(outputs: Array, goals: Array) -> tuple[float, Array]:
     below, above = np.exp(outputs[:, :2].clip(-8, 5)).T * spread
     errors = np.array([point - expected, point - below - lowest, point + above - actual])
     slopes = np.array([np.sign(errors[0]), (errors[1] > 0) - _TAIL, (errors[2] > 0) - (1 - _TAIL)], outputs.dtype)
+    slopes[1:] *= BOUNDS_WEIGHT
     gradient = np.column_stack([-slopes[1] * below, slopes[2] * above, slopes[0][:, None] * moves])
     losses = (errors * slopes).sum(axis=0).clip(max=50)  # or one leap in a flat series would swamp the mean
     return float(losses.mean()), gradient / len(goals)

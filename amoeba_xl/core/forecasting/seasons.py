@@ -14,7 +14,8 @@ from amoeba_xl.core import Array
 
 TINY = 1e-9  # keeps a division finite
 # In each average of the season, the weight of a cycle as a share of the next one's.
-MEMORIES = {"Usual": 0.85, "Recent": 0.5, "Latest": 0.1}
+MEMORIES = {"Usual": 0.85, "Recent": 0.5, "Latest": 0.1, "Lasting": 0.99}
+LEAST_VARIANCE = 0.08  # of the usual shape, as a share of one value's: its memory spans about 12 cycles
 ODD_SIZE = 4  # a value that is this many mean errors off the season counts half
 
 
@@ -112,7 +113,8 @@ def decompose(y: Array, period: int) -> Season:
     usual = shapes["Usual"]
     shapes |= {name: _smoothed(usual, width) for name, width in smoothing_widths(period).items()}
     by_chance = noise * np.sqrt(period / count)
-    trust = np.maximum(0, 1 - (by_chance / (np.abs(usual).mean(axis=1) + TINY)) ** 2)
+    by_memory = np.maximum(by_chance, noise * np.sqrt(LEAST_VARIANCE))
+    trust = np.maximum(0, 1 - (by_memory / (np.abs(usual).mean(axis=1) + TINY)) ** 2)
     adjusted = _carried_forward(y - trust[:, None] * amplitude * usual[:, phase], 1)
     is_clear = np.abs(plain).mean(axis=1) > by_chance * (1 + 2 / np.sqrt(period - 1)) + TINY
     workings = {

@@ -16,19 +16,19 @@ from amoeba_xl.core import Array
 from .seasons import TINY, Season, ages, decompose
 
 LEVEL_MEMORIES = (0.5, 0.75, 0.9, 0.97)
-MEAN_MEMORIES = (0.9, 0.99)
+MEAN_MEMORIES = (0.9, 0.99, 1)
 SLOPE_MEMORIES = (0.5, 0.8, 0.93, 1.0)
 CHANGE_MEMORIES = (0.7, 0.9)
 LONG = 0.98  # the memory of the other means
-LAGS = (1, 2, 3, 4, 6, 12, 24)
+LAGS = (1, 2, 3, 4, 6, 12, 24, 72)
 OUTLIER = 2.5  # mean changes from the median of its neighbours, beyond which a value is pulled in
 # The network was taught up to these, and reads anything more as the same.
 FURTHEST, LONGEST_PERIOD, MOST_PER_YEAR = 256, 168, 365
 
 
-def window_length(period: int) -> int:
+def window_length(period: int, per_year: float) -> int:
     """Return how many of the latest steps the network reads."""
-    return max(144, 8 * period)
+    return max(144 if per_year < 100 else 1000, 8 * period)
 
 
 def fewest_for_season(period: float) -> int:

@@ -38,7 +38,7 @@ def _examples(series: Sequence[Prepared], horizon: int, held_out: bool) -> Examp
         y, first = (y, max(cut, fewest)) if held_out else (y[:cut], fewest)
         expected = _expected(y) if len(y) >= FEWEST else y
         for origin in rng.permutation(np.arange(first, len(y)))[: MOST_ORIGINS // len(series) + 1].tolist():
-            window = y[max(origin - window_length(period), 0) : origin]
+            window = y[max(origin - window_length(period, each.history.per_year), 0) : origin]
             if not np.isnan(window[[0, -1]]).any():
                 ahead = rng.integers(1, min(horizon, len(y) - origin) + 1, STEPS_EACH)
                 batches[len(window), period].append(

@@ -21,7 +21,7 @@ from .season_workings import SeasonWorkings
 from .signal_formulas import SignalFormulas
 from .workings import TOP, Columns, Numbers
 
-PHASES_AT, PAST_AT = 6, 14  # columns
+PHASES_AT, PAST_AT = 6, 15  # columns
 
 
 def _raised(value: str, power: float) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from amoeba_xl.core.forecasting.seasons import MEMORIES, ODD_SIZE, Season, ages, smoothing_widths
+from amoeba_xl.core.forecasting.seasons import LEAST_VARIANCE, MEMORIES, ODD_SIZE, Season, ages, smoothing_widths
 
 from .workings import SMALL, Columns, Numbers, decayed
 
@@ -90,7 +90,7 @@ class SeasonWorkings:
         for name, width in smoothing_widths(self.period).items():
             phases.add(name, partial(self._smoothed, width=width), season.shapes[name])
         size = f"SUMPRODUCT(ABS({phases['Usual']}))/{self.period}"
-        by_chance = f"{noise}*SQRT({self.period}/SUM({past['Known']}))"
+        by_chance = f"{noise}*SQRT(MAX({self.period}/SUM({past['Known']}),{LEAST_VARIANCE}))"
         self.numbers.add("Trust", f"MAX(0,1-({by_chance}/({size}+{SMALL}))^2)", season.trust)
 
     def _no_season(self) -> None:
