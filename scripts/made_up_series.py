@@ -164,6 +164,14 @@ class MadeUp:
         lumps = np.ceil(self.rng.gamma(3 * orders, 1 / 3) * lump)
         return np.where(lump > 0, lumps, orders), rate * np.where(lump > 0, lump, 1)
 
+    def on_sale(self, y: Array) -> Array:
+        """Mark the steps that are not 0 for being before a launch, after an end, or on a closed day."""
+        rng, count = self.rng, self.count
+        is_over = self.some(0.012) & (self.time >= self.past - self.size(2, self.past / 2))
+        is_early = self.some(0.012) & (self.time < rng.uniform(0, self.past - 4, count))
+        is_closed = (self.time + rng.integers(7, size=count)) % 7 < rng.integers(1, 3, count) * self.some(0.1)
+        return ~((is_over | is_early | (is_closed & (self.period == 7))) & (y.min(axis=0) >= 0))
+
     def spoilt(self, past: Array) -> Array:
         """Add gaps, and make the last period of a few series an unfinished one."""
         rng, time = self.rng, self.time[: self.past]
@@ -184,4 +192,6 @@ class MadeUp:
         amounts, (counts, means) = self.as_amounts(z, season), self.as_demand(z)
         is_demand = self.some(0.1 if self.pace > 4 else 0.02) & ~self.is_walk & ~self.is_exact
         y, expected = np.where(is_demand, counts, amounts), np.where(is_demand, means, amounts)
+        is_sold = self.on_sale(y)
+        y, expected = y * is_sold, expected * is_sold
         return self.spoilt(y[: self.past]).T, y[self.past :].T, expected[self.past :].T

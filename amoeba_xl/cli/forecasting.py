@@ -24,10 +24,8 @@ from amoeba_xl.workflows.forecast import look_ahead
 from .console import Bars, Result, tell
 
 
-def _drivers(given: list[str] | None, columns: tuple[str, ...]) -> tuple[str, ...] | None:
-    """A column's own name may hold a comma, or be "none"."""
-    if given is None:
-        return None
+def _columns(given: list[str], columns: tuple[str, ...]) -> tuple[str, ...]:
+    """Split lists of names at their commas. A column's own name may hold a comma, or be "none"."""
     names = [name.strip() for text in given for name in ([text] if text in columns else text.split(","))]
     return tuple(name for name in names if name in columns or name.lower() not in ("none", ""))
 
@@ -75,8 +73,8 @@ def forecast(args: Namespace) -> Result:
     start = _forecaster_in(args.start) if args.start else None
     targets, where = tuple(args.target or ()), tuple(text.partition("=")[::2] for text in args.where)
     table = read_table(args.data, encoding=args.encoding, sheet=args.sheet, wanted=targets)
-    drivers = _drivers(args.drivers, table.names)
-    data = read_series(table, Request(targets, args.date, drivers, tuple(args.by), args.total, where))
+    drivers = None if args.drivers is None else _columns(args.drivers, table.names)
+    data = read_series(table, Request(targets, args.date, drivers, _columns(args.by, table.names), args.total, where))
     with Bars() as progress:
         outlook = look_ahead(data, args.horizon, progress, start, args.tune)
     tell(outlook.notes)

@@ -76,7 +76,8 @@ def _total(data: SeriesSet, network: Network, results: list[Result], horizon: in
     past, path = forecast_total(network, histories, paths, lags)
     ended = [series.name for series in data.series if end - series.end > reach]
     notes = [f"The total leaves out series that ended earlier: {listed(ended, 5)}."] if ended else []
-    return Result(Series("Total", past, end - len(past)), path), notes
+    name = "Total of all" if any(series.name.casefold() == "total" for series in data.series) else "Total"
+    return Result(Series(name, past, end - len(past)), path), notes
 
 
 def look_ahead(

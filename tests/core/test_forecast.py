@@ -116,7 +116,7 @@ def test_any_series_gives_ordered_bounds_in_its_own_units_and_the_same_in_a_batc
 def test_the_gradient_of_the_loss():
     rng = np.random.default_rng(0)
     outputs, goals = rng.normal(size=(7, 5)), np.abs(rng.normal(size=(7, 7)))
-    without_bounds = np.column_stack([goals[:, 0], np.full(7, -20), np.full(7, 20), np.zeros(7), goals[:, 4:]])
+    without_bounds = np.column_stack([goals[:, 0], np.full(7, -9), np.full(7, 9), np.zeros(7), goals[:, 4:]])
     for row, column in np.ndindex(outputs.shape):
         nudge = np.zeros_like(outputs)
         nudge[row, column] = 1e-6

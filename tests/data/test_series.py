@@ -217,11 +217,9 @@ LONG = [(year, name, line[n]) for n, year in enumerate(YEARS) for name, line in 
 )
 def test_many_series_in_any_layout(run, rows, header, target, flags):
     result = run(rows, header, target, *flags)
-    assert {name: each["dates"] for name, each in result["series"].items()} == dict.fromkeys(
-        NEXT, ["2020", "2021", "2022"]
-    )
+    assert list(result["series"]) == list(NEXT)
     for name, each in result["series"].items():
-        assert each["forecast"] == pytest.approx(NEXT[name], abs=1)
+        assert each["dates"] == ["2020", "2021", "2022"] and each["forecast"] == pytest.approx(NEXT[name], abs=1)
     assert result["total"]["forecast"] == pytest.approx(
         np.sum([each["forecast"] for each in result["series"].values()], 0)
     )
@@ -262,3 +260,67 @@ def test_a_peak_on_the_same_days_of_every_year(run):
 def test_extreme_sizes(run, size):
     result = run((month, n * size) for n, month in enumerate(MONTHS[:30]))
     assert np.array(result["forecast"]) / size == pytest.approx([30, 31, 32], rel=0.01)
+
+
+@pytest.mark.parametrize("spell", [str, lambda year: f"{year - 1911}年", lambda year: f"{year}{'*' * (year > 2017)}"])
+def test_headings_of_years(run, spell):
+    rows = [(name, *line) for name, line in LINES.items()]
+    header = ",".join(["Shop", *map(spell, range(2000, 2020))])
+    assert run(rows, header, None)["series"]["A"]["dates"][0] == "2020"
+    assert "too few" in run([row[:9] for row in rows], header.rsplit(",", 12)[0], None)
+
+
+def test_years_down_and_months_across_are_one_series(run):
+    rows = [(2015 + year, *(100 + 5 * (12 * year + np.arange(12)))) for year in range(4)]
+    result = run(rows, ",".join(["Year", *calendar.month_abbr[1:]]), None)
+    assert result["dates"][0] == "2019-01" and result["forecast"] == pytest.approx([340, 345, 350], abs=1)
+
+
+def test_rows_of_one_series_that_share_a_year_are_totalled_or_refused(run):
+    rows, header = [("East", name, *line) for name, line in LINES.items()], ",".join(["Region", "Shop", *YEARS])
+    assert "duplicate dates" in run(rows, header, None, "--by", "Region")
+    result = run(rows, header, None, "--by", "Region", "--total", "year")
+    assert result["series"]["East"]["forecast"] == pytest.approx([1010, 1008, 1006], abs=1)
+
+
+def test_fiscal_years_keep_their_order_in_each_series(run):
+    months = [f"{2020 + n // 12},{calendar.month_abbr[(n + 3) % 12 + 1]}" for n in range(48)]
+    rows = [(shop, *row) for shop in "AB" for row in rising(months)]
+    result = run(rows, "Shop,Year,Month,Sales", "Sales", "--by", "Shop")
+    assert result["series"]["B"]["forecast"] == pytest.approx([340, 345, 350], abs=1)
+
+
+def test_series_that_are_dated_on_different_days_or_named_only_once(run):
+    rows = [
+        (shop * (n == 0), f"{month}-{day}", 7)
+        for shop, day in (("A", "01"), ("B", 15))
+        for n, month in enumerate(MONTHS)
+    ]
+    result = run(rows, "Shop,When,Sales", "Sales", "--by", "Shop")
+    assert result["series"]["B"]["dates"] == ["2021-01", "2021-02", "2021-03"]
+
+
+def test_a_flag_that_is_otherwise_blank_and_a_plan_that_stops_past_the_horizon(run):
+    offers = [1 if n % 5 == 0 else "" for n in range(64)]
+    rows = [(month, (100 + 50 * bool(offers[n])) if n < 60 else "", offers[n]) for n, month in enumerate(MONTHS[:64])]
+    assert run(rows, "When,Sales,Offer")["forecast"] == pytest.approx([150, 100, 100], abs=1)
+
+
+def test_a_mistyped_year_among_transactions(run):
+    rows = [*purchases(), ("2052-03-01", "North", 1)]
+    assert "line 1289" in run(rows, "When,Store,Sales", "Sales", "--total", "month")
+
+
+def test_weekends_that_are_always_blank_are_skipped_and_always_zero_stay_so(run):
+    days, sales = times("2024-01-01", timedelta(days=1), 82), np.random.default_rng(0).normal(100, 20, 82)
+
+    def rows(closed):
+        return [(day.date(), value if day.weekday() < 5 else closed) for day, value in zip(days, sales, strict=True)]
+
+    assert run(rows(""))["dates"][0] == "2024-03-25"
+    assert run(rows(0))["forecast"][:2] == pytest.approx([0, 0], abs=1)
+
+
+def test_a_discontinued_product_does_not_come_back(run):
+    sales = [*np.random.default_rng(0).normal(100, 10, 40), *[0] * 8]
+    assert max(run(zip(MONTHS, sales, strict=False))["forecast"]) < 2

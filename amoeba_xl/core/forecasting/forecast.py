@@ -59,13 +59,15 @@ def _raised(y: Array, power: float) -> Array:
 
 def _has_tall_peaks(y: Array, period: int) -> bool:
     """Whether the season's peak is many times its trough, as in traffic by the hour. Intermittent demand is not."""
-    if period == 1 or np.fmin.reduce(y) < 0 or np.count_nonzero(y > 0) < 0.8 * len(y):
+    if period == 1 or np.fmin.reduce(y) < 0 or not (largest := np.fmax.reduce(y)):
         return False
     known = np.flatnonzero(~np.isnan(y))
-    values, time = y[known] / np.fmax.reduce(y), known - known.mean()
+    values, time, phase = y[known] / largest, known - known.mean(), known % period
+    counts, positive = np.bincount(phase), np.bincount(phase, values > 0)
+    if positive.sum() < 0.8 * counts[positive > 0].sum():  # zeros at times that are not always closed
+        return False
     level = values - time * (values @ time) / (time @ time)  # without its trend
-    counts = np.bincount(known % period)
-    means = np.bincount(known % period, level)[counts > 0] / counts[counts > 0]
+    means = np.bincount(phase, level)[counts > 0] / counts[counts > 0]
     return bool(means.max() > TALL * means.min())
 
 

@@ -58,8 +58,9 @@ def examples(windows: Array, period: int, per_year: float, ahead: Array, actual:
     unit = unit_of(windows)
     signals = Summary(windows / unit, period, per_year).signals(ahead)
     actual, expected = actual / unit, expected / unit
-    lowest = np.where(actual == 0, -0.3 * signals.spread / np.sqrt(ahead), actual)  # so that 0 is well inside
-    size = signals.spread + np.abs(signals.moves["Slope"]) / 10 + np.abs(signals.moves["Usual season"]) / 30 + 1e-6
+    lowest = np.where(actual == 0, -0.5 * signals.spread / np.sqrt(ahead), actual)  # so that 0 is well inside
+    largest_move = np.abs(stacked(signals.moves)).max(axis=1).reshape(ahead.shape)
+    size = signals.spread + largest_move / 8 + 1e-6  # so that no row has an outsize gradient
     aims = {"expected": expected, "lowest": lowest, "actual": actual}
     goals = {name: aim - signals.start for name, aim in aims.items()} | {"spread": signals.spread} | signals.moves
     known = ~np.isnan(actual).ravel()

@@ -40,18 +40,6 @@ class Clock(NamedTuple):
     unit: str = ""
 
 
-def series_columns(table: Table, times: Array) -> tuple[int, ...]:
-    """Find a column such as Store, or else two, that tell apart the rows that share a time."""
-    if len(np.unique(times)) == len(times):
-        return ()
-    others = (i for i in range(len(table.names)) if not time_unit_of(table, i))
-    few = [i for i in others if 3 * len(set(table.columns[i])) < len(times)][:8]
-    for chosen in (*combinations(few, 1), *combinations(few, 2)):
-        if len(set(zip(times.tolist(), *(table.columns[i] for i in chosen), strict=True))) == len(times):
-            return chosen
-    return ()
-
-
 class ClockSearch:
     """Looks for the times in any column but the `outputs`. A time may come once in each of the rows' `groups`."""
 
@@ -69,6 +57,18 @@ class ClockSearch:
         if named in self.outputs or not self.columns[named].numeric:
             raise self._not_a_date(named, "Name a column of dates like 2024-03-31, or of step numbers.")
         return Clock((named,), self.columns[named].numbers, "step")
+
+    def series_columns(self, times: Array) -> tuple[int, ...]:
+        """Find a column such as Store, or else two, that tell apart the rows of a group that share a time."""
+        table, keys = self.table, (times.tolist(), self.groups.tolist())
+        if len(set(zip(*keys, strict=True))) > 0.7 * len(times):  # a few repeats are not several series
+            return ()
+        others = (i for i in range(len(table.names)) if i not in self.outputs and not time_unit_of(table, i))
+        few = [i for i in others if 3 * len(set(table.columns[i])) < len(times)][:8]
+        for chosen in (*combinations(few, 1), *combinations(few, 2)):
+            if len(set(zip(*keys, *(table.columns[i] for i in chosen), strict=True))) == len(times):
+                return chosen
+        return ()
 
     def _changes(self, numbers: Array, order: Array) -> Array:
         """Return the change from each row to the next in its group."""
@@ -153,14 +153,15 @@ class ClockSearch:
         split = self._from_parts(parts)
         if split and self._are_distinct(split.times) and self._direction(split.times):
             return split
-        if split and series_columns(table, split.times):
+        if split and self.series_columns(split.times):
             return split
         for kind, (i, counts) in sorted(parts.items(), key=lambda part: part[0] != "year"):
             clock = Clock((i,), counts.astype(float), "step" if kind == "date" else kind)
             direction, are_distinct = self._direction(counts), self._are_distinct(counts)
             if are_distinct and (kind == "year" or (direction and np.ptp(counts) < 1.2 * len(counts))):
                 return clock
-            if len(parts) == 1 and any(not self.columns[by].numeric for by in series_columns(table, counts)):
+            has_series = any(not self.columns[by].numeric for by in self.series_columns(counts))
+            if len(parts) == 1 and (has_series or (candidates == [i] and kind == "year")):
                 return clock
             if direction and np.ptp(counts) and (kind == "year" or are_distinct):
                 return self._numbered(direction)

@@ -49,7 +49,7 @@ def _categories(table: Table, index: int) -> list[str]:
 
 
 def planned_columns(table: Table, columns: list[Column], taken: Collection[int], future: Sequence[int]) -> list[int]:
-    """Return the columns that are filled in on all the `future` rows, and so can be drivers."""
+    """Return the columns that can be drivers: those filled in on `future`, the rows of the first step to forecast."""
 
     def is_planned(index: int) -> bool:
         if index in taken or index in table.spare or any(is_missing(table.columns[index][row]) for row in future):
@@ -63,7 +63,9 @@ def read_driver(table: Table, index: int, column: Column) -> Driver:
     """Read a driver for each row. Each category gets a column of ones and zeros."""
     name = table.names[index]
     if column.numeric:
-        return Driver(name, [name], checked_numbers(table, index, column)[:, None])
+        numbers = checked_numbers(table, index, column)
+        is_flag = len(np.unique(numbers[~np.isnan(numbers)])) == 1  # such as 1 for a promotion, and otherwise blank
+        return Driver(name, [name], (np.nan_to_num(numbers) if is_flag else numbers)[:, None])
     if not 0 < len(categories := _categories(table, index)) <= MAX_CATEGORIES:
         raise AmoebaError(
             f'The driver "{name}" in {table.title} has {listed(categories, 3) or "nothing"}. '

@@ -23,7 +23,7 @@ _HEADINGS = {
     "month": r"month|mon|mth|monat|mois|mes|月份?",
     "week": r"week|wk|kw|woche|semaine|semana|[週周]次?",
     "day": r"day|tag|jour|d[íi]a|日",
-    "date": r"date|datum|fecha|日期",
+    "date": r"date|datum|fecha|日期|(資料)?年月日?",
     "step": r"period|step|hour|hr|minute|time|shift|期[間间]?",
 }
 _COMPACT_DATE = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)?")

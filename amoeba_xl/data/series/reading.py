@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import accumulate
 
 import numpy as np
 
 from amoeba_xl.core import Array, counted
 from amoeba_xl.core.forecasting import FEWEST
-from amoeba_xl.data.cells.values import as_text, folded, listed, name_key
+from amoeba_xl.data.cells.values import Cell, as_text, folded, is_blank, listed, name_key
 from amoeba_xl.data.tables.columns import read_columns
 from amoeba_xl.data.tables.table import Table
-from amoeba_xl.data.tables.totals import without_summaries
+from amoeba_xl.data.tables.totals import SUM_LABEL, without_summaries
 from amoeba_xl.errors import AmoebaError
 
 from .across import label_columns, stacked, time_headings
@@ -22,6 +23,7 @@ from .drivers import Driver, checked_numbers, planned_columns, read_driver
 from .periods import time_unit_of
 from .series import Request, Series, SeriesSet
 from .spacing import SPARSEST, even_steps
+from .timeline import numbered
 from .totalling import totalling
 
 MAX_SERIES = 20_000
@@ -35,7 +37,8 @@ def read_series(table: Table, request: Request) -> SeriesSet:
         labels = request.by or label_columns(table)
         subject = next((target for target in request.targets if not table.has(target)), "Value")
         table = stacked(table, labels, subject)
-        request = replace(request, targets=(subject,), date=table.names[-2], drivers=(), by=labels)
+        date = table.names[-2] if len(table.names) == len(labels) + 2 and table.names[-2] != "Month" else None
+        request = replace(request, targets=(subject,), date=date, drivers=(), by=labels)
     return _Reader(table, request).read()
 
 
@@ -66,6 +69,14 @@ def _rows_where(table: Table, column: str, value: str) -> Table:
     return replace(table.keeping(rows), notes=(*table.notes, f'Only the rows whose "{column}" is "{value}" are used.'))
 
 
+def _filled_down(cells: Sequence[Cell]) -> Sequence[Cell]:
+    """Repeat each name on the blank rows under it, if it is written only on its first row, as in a pivot table."""
+    names = [cell for cell in cells if not is_blank(cell)]
+    if is_blank(cells[0]) or len(set(names)) < len(names):
+        return cells
+    return list(accumulate(cells, lambda above, cell: above if is_blank(cell) else cell))
+
+
 def _groups(table: Table, by: list[int]) -> tuple[Array, list[str]]:
     """Number the rows' series in the order that they first appear, and name them. Letter case is ignored."""
     numbers: dict[tuple[str, ...], int] = {}
@@ -81,7 +92,7 @@ def _groups(table: Table, by: list[int]) -> tuple[Array, list[str]]:
 
     if not by:
         return np.zeros(len(table.lines), int), [""]
-    return np.array(list(map(number_of, *(table.columns[index] for index in by)))), names
+    return np.array(list(map(number_of, *(_filled_down(table.columns[index]) for index in by)))), names
 
 
 class _Reader:
@@ -95,7 +106,8 @@ class _Reader:
         self.outputs = list(dict.fromkeys(map(table.find, request.targets)))
         named = None if request.date is None else table.find(request.date)
         unshared = np.arange(len(self.groups)) if request.total else self.groups  # transactions may share any date
-        self.clock = ClockSearch(table, self.columns, [*self.outputs, *self.by], unshared).find(named)
+        self.search = ClockSearch(table, self.columns, [*self.outputs, *self.by], unshared)
+        self.clock = self.search.find(named)
         if not self.outputs:
             taken = {*self.by, *self.clock.columns, *map(table.find, request.drivers or ())}
             self.outputs = [i for i in map(table.find, amount_columns(table)) if i not in taken]
@@ -114,7 +126,7 @@ class _Reader:
         )
 
     def _dated_rows(self) -> Array:
-        """Return the rows that have a time, in order of series and then of time."""
+        """Return the rows that have a number or are still to come, in order of series and then of time."""
         table, times, has_number = self.table, self.clock.times, np.isfinite(self.numbers).any(axis=0)
         if len(undated := np.flatnonzero(np.isnan(times) & has_number)):
             raise AmoebaError(
@@ -124,23 +136,35 @@ class _Reader:
             raise self._too_few(has_number.sum(), "rows: {} with a number")
         if (count := len(self.group_names) * len(self.outputs)) > MAX_SERIES:
             raise AmoebaError(f"{table.title} would give {count:,} series. Forecast at most {MAX_SERIES:,} at a time.")
-        rows = np.flatnonzero(has_number if self.request.total else np.isfinite(times))
+        is_planned = (times > times[has_number].max()) & (not self.request.total)
+        rows = np.flatnonzero(has_number | is_planned)
         return rows[np.lexsort((times[rows], self.groups[rows]))]
 
     def _own_steps(self) -> Array:
         if not self.clock.columns:
             order = "oldest" if self.clock.times[0] == 1 else "newest"
             self.notes.append(f"No column of dates was found, so the rows are taken as even steps, {order} first.")
-        steps, self.timeline, notes = even_steps(self.table, self.clock, self.rows, self.groups)
+        steps, self.timeline, notes = even_steps(self.search, self.clock, self.rows, self.by)
         self.notes += notes
         return steps
 
     def _totalled_steps(self, period: str) -> Array:
-        if self.clock.unit:
+        if self.clock.unit and self.clock.unit != period:
             raise AmoebaError(f"{self.table.title} has no column of dates to total by. Add dates like 2024-03-31.")
-        days, places = np.unique(self.clock.times[self.rows], return_inverse=True)
+        days, firsts, places = np.unique(self.clock.times[self.rows], return_index=True, return_inverse=True)
         if len(days) <= FEWEST:
             raise self._too_few(len(days), "dates: {}")
+        if 2 * (apart := np.diff(days)).max() > np.ptp(days):
+            rows = self.rows[firsts[apart.argmax() :][:2]]
+            one, other = (self.table.place(row, self.clock.columns[0]) for row in rows)
+            raise AmoebaError(
+                f"No row is dated between {one} and {other}, which is most of the table's time. "
+                "Correct the date, or remove the older rows."
+            )
+        if self.clock.unit:  # such as years, which are already the periods
+            steps, self.timeline = numbered(days, period)
+            self.whole = range(steps[-1] + 1)
+            return steps[places]
         steps, self.timeline, self.whole = totalling(days, period)
         if len(self.whole) <= FEWEST:
             raise self._too_few(len(self.whole), f"whole {period}s: {{}}")
@@ -153,7 +177,7 @@ class _Reader:
         table, taken = self.table, {*self.outputs, *self.by, *self.clock.columns}
         if self.request.drivers is None:
             has_number = np.isfinite(self.numbers).any(axis=0)[self.rows]
-            future = self.rows[self.steps > self.steps[has_number].max()].tolist()
+            future = self.rows[self.steps == self.steps[has_number].max() + 1].tolist()
             chosen = planned_columns(table, self.columns, taken, future)
         else:
             chosen = [table.find(name) for name in self.request.drivers]
@@ -196,9 +220,9 @@ class _Reader:
             raise self._too_few(max(counts), f"{self.timeline.unit}s with a number, or too many gaps: {{}} at most")
         if short := [each.name for each, usable in zip(found, is_usable, strict=True) if not usable]:
             self.notes.append(
-                f"Not forecast, for having under {FEWEST + 1} values or being mostly gaps: {listed(short, 8)}."
+                f"Not forecast or totalled, for having under {FEWEST + 1} values or being mostly gaps: {listed(short, 8)}."
             )
-        if total := _total_among(found):
+        if total := (None if self.request.targets[1:] else _total_among(found)):
             self.notes.append(f'"{total.name}" is left out, for summing up the other series.')
         return [each for each, usable in zip(found, is_usable, strict=True) if usable and each is not total]
 
@@ -217,7 +241,7 @@ class _Reader:
 
 
 def _total_among(found: list[Series]) -> Series | None:
-    """Return the series that is the sum of two or more others at every step, if there is one."""
+    """Return the series that is always the sum of two or more others, or nearly so if it is named a total."""
     if len(found) < 3:
         return None
     sums = np.zeros(max(each.end for each in found))
@@ -225,4 +249,5 @@ def _total_among(found: list[Series]) -> Series | None:
         sums[each.first : each.end] += np.nan_to_num(each.values)
     largest = max(found, key=lambda each: np.nansum(np.abs(each.values)))
     halves = sums[largest.first : largest.end] / 2
-    return largest if halves.any() and np.allclose(np.nan_to_num(largest.values), halves, 1e-3, 0) else None
+    tolerance = 0.05 if SUM_LABEL.search(largest.name) else 1e-3
+    return largest if halves.any() and np.allclose(np.nan_to_num(largest.values), halves, tolerance, 0) else None

@@ -60,7 +60,7 @@ class SeriesSet:
                 missing, last = (timeline.label(series.first + step) for step in (len(values), steps - 1))
                 raise AmoebaError(
                     f'The driver "{name}" in {self.source} has no value for {missing}. '
-                    f'Add rows with "{name}" filled in and "{series.name}" empty up to {last}, '
+                    f'Add rows with "{name}" filled in and the target empty up to {last}, '
                     "or use a shorter horizon, or no drivers."
                 )
         rows = np.arange(len(series.values) + max(horizon, reach))

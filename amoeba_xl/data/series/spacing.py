@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from amoeba_xl.core import Array
@@ -9,8 +11,8 @@ from amoeba_xl.data.cells.values import as_text, listed
 from amoeba_xl.data.tables.table import Table
 from amoeba_xl.errors import AmoebaError
 
-from .clock import Clock, series_columns
-from .timeline import Timeline, dated, numbered
+from .clock import Clock, ClockSearch
+from .timeline import EPOCH, MONDAY, Timeline, as_datetimes, dated, numbered
 
 SPARSEST = 4  # steps for each value
 
@@ -18,14 +20,15 @@ SPARSEST = 4  # steps for each value
 class SeveralSeries(AmoebaError):
     """The table holds one series for each value of a column, or of two."""
 
-    def __init__(self, table: Table, indexes: tuple[int, ...]) -> None:
+    def __init__(self, table: Table, indexes: Sequence[int]) -> None:
         self.columns = tuple(table.names[index] for index in indexes)
         self.choices = list(dict.fromkeys(zip(*(map(as_text, table.columns[i]) for i in indexes), strict=True)))
         each = " ".join(f'--by "{column}"' for column in self.columns)
         one = " ".join(f'--where "{name}={value}"' for name, value in zip(self.columns, self.choices[0], strict=True))
+        names = listed([" ".join(choice) for choice in self.choices], 5)
         super().__init__(
             f"{table.title} has duplicate dates, with a series for each {listed(self.columns)}: "
-            f"{listed([' '.join(choice) for choice in self.choices], 5)}. Forecast them all with {each}, or one with {one}."
+            f"{names}. Forecast them all with {each}, or one with {one}."
         )
 
 
@@ -44,9 +47,20 @@ def _are_clock_changes(days: Array) -> bool:
     return bool(is_night.all() and ((apart < 1 / 24) | (apart > 300)).all())
 
 
-def even_steps(table: Table, clock: Clock, rows: Array, groups: Array) -> tuple[Array, Timeline, list[str]]:
+def _on_shared_days(days: Array, follows: Array) -> Array:
+    """Move weekly or monthly series that are dated on different days to Mondays, or to the first of the month."""
+    own, shared = np.diff(days)[follows], np.diff(np.unique(days))
+    if not (len(own) and len(shared)) or np.median(shared) > 0.8 * (step := np.median(own)):
+        return days
+    if 28 <= step <= 31:
+        return (as_datetimes(days).astype("datetime64[M]") - EPOCH).astype(float)
+    return days - (days - MONDAY) % 7 if step == 7 and not (own % 7).any() else days
+
+
+def even_steps(search: ClockSearch, clock: Clock, rows: Array, by: list[int]) -> tuple[Array, Timeline, list[str]]:
     """Return the step of each of `rows`, their timeline, and notes. The rows are in order of group, then of time."""
-    times, index = clock.times[rows], [*clock.columns, 0][0]
+    table, index, follows = search.table, [*clock.columns, 0][0], np.diff(search.groups[rows]) == 0
+    times = clock.times[rows] if clock.unit else _on_shared_days(clock.times[rows], follows)
 
     def refusal(finding: str, advice: str = "Correct the date") -> AmoebaError:
         return AmoebaError(f"{finding} {advice}.") if clock.unit else Transactions(finding, advice)
@@ -58,13 +72,12 @@ def even_steps(table: Table, clock: Clock, rows: Array, groups: Array) -> tuple[
         return " and ".join(cells)
 
     distinct, firsts, places = np.unique(times, return_index=True, return_inverse=True)
-    follows = np.diff(groups[rows]) == 0
     repeats, notes = np.flatnonzero(follows & (np.diff(times) == 0)), []
     if len(repeats):
         is_hourly = not clock.unit and len(distinct) > 1 and np.median(np.diff(distinct)) < 0.05
         if not (is_hourly and _are_clock_changes(times[repeats])):
-            if not groups.any() and (by := series_columns(table, clock.times)):
-                raise SeveralSeries(table, by)
+            if more := search.series_columns(clock.times):
+                raise SeveralSeries(table, [*by, *more])
             finding = f"{pair(repeats[0], repeats[0] + 1)} are duplicate dates."
             raise refusal(finding, "Keep one row for each date, or tell series apart with --by COLUMN")
         notes.append(f"{pair(repeats[0], repeats[0] + 1)} are averaged, as an hour that the clocks repeated.")

@@ -19,6 +19,7 @@ _DAY = 86_400_000  # milliseconds
 _UNITS = {7 * _DAY: "week", _DAY: "day", 3_600_000: "hour", 60_000: "minute", 1000: "second", 1: "millisecond"}
 _LABEL_LENGTHS = {"month": 7, "date": 10, "time": 16, "second": 19, "millisecond": 23}
 EPOCH = np.datetime64("1899-12-30")
+MONDAY = 2  # as a serial day
 UNDATED = 12.0  # steps in a year, for want of dates
 
 

@@ -8,10 +8,9 @@ import numpy as np
 
 from amoeba_xl.core import Array
 
-from .timeline import EPOCH, Timeline, as_datetimes, dated
+from .timeline import EPOCH, MONDAY, Timeline, as_datetimes, dated
 
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
-_MONDAY = 2  # as a serial day
 
 
 class Totalling(NamedTuple):
@@ -32,8 +31,8 @@ def _periods(days: Array, period: str) -> tuple[Array, Array]:
         starts = (months.astype("datetime64[M]") - EPOCH).astype(float)
     else:
         size = 7 if period == "week" else 1
-        numbers = ((days - _MONDAY) // size).astype(int)
-        starts = np.arange(numbers.min(), numbers.max() + 3.0) * size + _MONDAY
+        numbers = ((days - MONDAY) // size).astype(int)
+        starts = np.arange(numbers.min(), numbers.max() + 3.0) * size + MONDAY
     return numbers - numbers.min(), starts
 
 

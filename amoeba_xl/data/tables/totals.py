@@ -16,7 +16,7 @@ from amoeba_xl.data.cells.values import is_blank
 from .columns import read_columns
 from .table import Table
 
-_SUM = re.compile(r"(?i)\b(sub)?totals?\b|\bsum\b|summe\b|gesamt|ergebnis|[合總总小][計计]|[總总]和|[汇匯][总總]")
+SUM_LABEL = re.compile(r"(?i)\b(sub)?totals?\b|\bsum\b|summe\b|gesamt|ergebnis|[合總总小][計计]|[總总]和|[汇匯][总總]")
 _STATISTICS: dict[str, Callable[..., Any]] = {
     r"average|avg|mean|mittelwert|durchschnitt|平均[值數数]?": np.nanmean,
     r"median": np.nanmedian,
@@ -94,8 +94,8 @@ def _labelled_rows(table: Table, text_columns: list[int]) -> tuple[dict[int, str
     sums, statistics, count = dict[int, str](), {}, len(table.lines)
     for cells in (table.columns[index] for index in text_columns):
         texts = {cell for cell in set(cells) if isinstance(cell, str) and len(cell) < 80}
-        if _SUM.search("\n".join(texts)):
-            named = set(filter(_SUM.search, texts))
+        if SUM_LABEL.search("\n".join(texts)):
+            named = set(filter(SUM_LABEL.search, texts))
             sums |= {row: cell for row, cell in enumerate(cells) if cell in named}
         for row in {*range(count)[:_EDGE], *range(count)[-_EDGE:]}:
             for name, statistic in _STATISTICS.items() if cells[row] in texts else ():

@@ -102,11 +102,12 @@ class Outlook:
         if not (tests := [result.test for result in self.results if result.test]):
             return [UNTESTED]
         skilled = sum(result.has_skill for result in self.results)
+        share = np.median([test.share_of(LAST) for test in tests])
         no_better = sum(test.share_of(LAST) >= WORTH_SAYING for test in tests)
         return [
             f"In the back-test, {skilled:,} of the {len(self.results):,} series clearly beat their last value, "
             f"and {no_better:,} did no better than it.",
-            f"The median series had {np.median([test.share_of(LAST) for test in tests]):.0%} of the last value's error. "
+            f"The median series had {share:.0%} of the last value's error. "
             f"The {COVERAGE:.0%} intervals held {np.mean([test.coverage for test in tests]):.0%} of the values.",
         ]
 

@@ -128,7 +128,7 @@ class Chart:
     column: int
     width: int = 500  # pixels
     height: int = 300
-    # Or "points"; or, for an x of texts, "bars", or "band": lines, but the last two series are a band's foot and height.
+    # Or "points". For an x of texts, "bars" or "band": lines, but the last two series are a band's foot and height.
     look: str = "lines"
     x_format: str = "General"
     x_span: tuple[float, float] | None = None  # or chosen by the spreadsheet

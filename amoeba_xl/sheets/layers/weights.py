@@ -24,7 +24,7 @@ def describe_layer(layer: Dense) -> dict[str, Any]:
 
 
 def put_weights(stack: Stack, layer: Dense, name: Callable[[str], str], labels: list[Any], inputs: list[str]) -> None:
-    """Write a layer's arrays, under the defined names that `name` gives. `labels` are a heading and one for each row."""
+    """Write a layer's arrays, under the defined names that `name` gives. `labels` are a heading, then the rows'."""
     sheet, curves = stack.sheet, LEFT + 1
     bias = curves + layer.degree + 2
     for column, title in ((curves, "Activation weights"), (bias, "Biases"), (bias + 2, "Weights")):
