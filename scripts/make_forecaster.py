@@ -10,7 +10,6 @@ from joblib import Parallel, delayed
 from made_up_series import MadeUp
 
 from amoeba_xl.cli.console import Bars
-from amoeba_xl.core.forecasting import FEWEST
 from amoeba_xl.core.forecasting.learning import learn
 from amoeba_xl.core.forecasting.network import GOALS_BEFORE_MOVES, WIDTHS, Examples, examples
 from amoeba_xl.core.forecasting.signals import FURTHEST, fewest_for_season, window_length
@@ -19,6 +18,7 @@ from amoeba_xl.data.series.forecaster import FAMILY, WEIGHTS
 
 BATCHES = 8000
 ROWS = 1600  # in a batch. Long series are few, so more steps ahead are learned from each
+SHORTEST = 8  # steps in a window
 HIDDEN = (48, 48)
 EPOCHS = 8
 
@@ -51,7 +51,7 @@ def batch(seed: int) -> Examples:
     rng, kinds = np.random.default_rng(seed), list(KINDS.values())
     period, per_year, horizon, _ = kinds[rng.choice(len(kinds), p=[kind.share / 100 for kind in kinds])]
     period = period or int(rng.integers(2, 60))
-    shortest, longest = max(FEWEST, fewest_for_season(period)), window_length(period, per_year)
+    shortest, longest = max(SHORTEST, fewest_for_season(period)), window_length(period, per_year)
     reach = 60 if per_year == 1 and rng.random() < 0.9 else 1.5 * longest
     past = min(int(np.exp(rng.uniform(np.log(shortest), np.log(reach)))), longest)
     if period == 12 and rng.random() < 0.5:

@@ -180,8 +180,8 @@ def _chart(book: Workbook, chart: Chart) -> Any:
     axis |= {"num_format": "General"}
     drawn.set_title({"name": chart.title, "name_font": {"name": FONT, "size": 12}})
     span = dict(zip(("min", "max"), chart.x_span or (), strict=False))
-    level = {"num_font": font | {"rotation": 0}, "major_tick_mark": "none"} if is_band else {}
-    drawn.set_x_axis({"name": chart.x_title, **axis, "num_format": chart.x_format, **span, **level})
+    spacing = {"interval_unit": chart.x.rows // 8 + 1, "major_tick_mark": "none"} if is_band else {}
+    drawn.set_x_axis({"name": chart.x_title, **axis, "num_format": chart.x_format, **span, **spacing})
     drawn.set_y_axis({"name": chart.y_title, "major_gridlines": {"visible": True, "line": {"color": RULE}}, **axis})
     drawn.set_legend(
         {"position": "right", "font": font, "none": len(chart.series) == 1, "delete_series": [0] * is_band}

@@ -105,7 +105,7 @@ def test_a_season_is_found_without_dates():
 def test_any_series_gives_ordered_bounds_in_its_own_units_and_the_same_in_a_batch():
     rng = np.random.default_rng(0)
     for _ in range(60):
-        y = rng.standard_t(2, rng.integers(8, 400)).cumsum() * (rng.random() < 0.9) + rng.choice([0, 100])
+        y = rng.standard_t(2, rng.integers(6, 400)).cumsum() * (rng.random() < 0.9) + rng.choice([0, 100])
         y[1:-1][rng.random(len(y) - 2) < rng.choice([0, 0.5])] = np.nan
         calendar, horizon = (tuple(rng.choice([2, 4, 7, 12, 52], rng.integers(3))), 12), rng.integers(1, 40)
         point, lower, upper = alone = ahead([y], horizon, *calendar)[:, 0]

@@ -55,7 +55,7 @@ def test_a_random_walk_on_trading_days_claims_no_skill(run):
 
 
 def test_the_shortest_constant_series(run):
-    assert run((month, 7) for month in MONTHS[:9])["forecast"] == pytest.approx([7] * 3)
+    assert run((month, 7) for month in MONTHS[:7])["forecast"] == pytest.approx([7] * 3)
 
 
 @pytest.mark.parametrize(
@@ -267,7 +267,7 @@ def test_headings_of_years(run, spell):
     rows = [(name, *line) for name, line in LINES.items()]
     header = ",".join(["Shop", *map(spell, range(2000, 2020))])
     assert run(rows, header, None)["series"]["A"]["dates"][0] == "2020"
-    assert "too few" in run([row[:9] for row in rows], header.rsplit(",", 12)[0], None)
+    assert "too few" in run([row[:7] for row in rows], header.rsplit(",", 14)[0], None)
 
 
 def test_years_down_and_months_across_are_one_series(run):

@@ -210,7 +210,7 @@ class Pen(Document):
         lines = self.context.ServiceManager.createInstance("com.sun.star.chart2.LineChartType")
         system.addChartType(lines)
         lines.setDataSeries(tuple(others))
-        drawn.Diagram.XAxis.TextRotation, drawn.Diagram.XAxis.TextBreak, drawn.Diagram.XAxis.Marks = 0, False, 0
+        drawn.Diagram.XAxis.Marks = 0
         drawn.FirstDiagram.MissingValueTreatment = 0  # a blank cell leaves a gap
 
     def show(self, sheet: str) -> None:

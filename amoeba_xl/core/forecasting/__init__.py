@@ -1,4 +1,4 @@
 """Forecasts of evenly spaced series, in which NaN is a gap. An origin is a count of the steps already seen."""
 
-FEWEST = 8  # values to forecast from
+FEWEST = 6  # values to forecast from
 COVERAGE = 0.9  # of the intervals

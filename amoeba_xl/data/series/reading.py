@@ -220,7 +220,7 @@ class _Reader:
             raise self._too_few(max(counts), f"{self.timeline.unit}s with a number, or too many gaps: {{}} at most")
         if short := [each.name for each, usable in zip(found, is_usable, strict=True) if not usable]:
             self.notes.append(
-                f"Not forecast or totalled, for having under {FEWEST + 1} values or being mostly gaps: {listed(short, 8)}."
+                f"Not forecast or totalled, for having under {FEWEST + 1} values or too many gaps: {listed(short, 8)}."
             )
         if total := (None if self.request.targets[1:] else _total_among(found)):
             self.notes.append(f'"{total.name}" is left out, for summing up the other series.')

@@ -15,10 +15,10 @@ from amoeba_xl.sheets.grid.sheet import Area, Chart, Sheet, down
 
 from .cells import amounts_of
 from .names import HISTORY
-from .outlook import HEADINGS, Result
+from .outlook import TITLE, Result
 
 ROWS = 18  # that it takes up
-HEADER = ("Actual", HEADINGS[0], HEADINGS[1], f"{COVERAGE:.0%} interval")
+HEADER = ("Actual", TITLE, "Foot of the band", f"{COVERAGE:.0%} interval")
 
 
 def _put_past(sheet: Sheet, corner: Area, result: Result, count: int, is_live: bool) -> None:
