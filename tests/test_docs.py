@@ -34,6 +34,7 @@ def users_files(tmp_path, monkeypatch):
     Path("stores.csv").write_text(
         "\n".join(["Store,Month,Sales,a,b", *(f"{s},{line}" for s in "AB" for line in lines)])
     )
+    Path("story.txt").write_text("It is a tale, told in few words.\n" * 12)
     Path("Concrete_Data.csv").write_text("\n".join(["Month,a,b,Concrete compressive strength", *lines, *lines]))
     pictures = digits.x[:200].reshape(-1, 28, 28)
     for folder in ("mnist", "fashion-mnist", "numerals", "scans"):

@@ -11,7 +11,7 @@ from amoeba_xl.data.series.spacing import SeveralSeries, Transactions
 from amoeba_xl.data.tables.table import Table
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.forecast.history import read_history
-from amoeba_xl.sheets.forecast.names import free_scope
+from amoeba_xl.sheets.forecast.names import FORECASTS
 from amoeba_xl.sheets.forecast.outlook import Outlook
 from amoeba_xl.sheets.forecast.weights import Record, read_forecaster, read_record
 from amoeba_xl.sheets.forecast.workbook import forecast_sheets
@@ -72,7 +72,7 @@ def _ask_horizon(click: Click, data: SeriesSet) -> int:
 
 
 def _deliver(click: Click, outlook: Outlook, record: Record) -> str:
-    add_sheets(click, forecast_sheets(outlook, record, free_scope(click.names)))
+    add_sheets(click, forecast_sheets(outlook, record, FORECASTS.free_scope(click.names)))
     return "\n".join([*outlook.verdict(), *outlook.notes])
 
 

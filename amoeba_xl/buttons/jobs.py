@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from amoeba_xl.data.pictures.pixel_columns import picture_in
+from amoeba_xl.data.tables.columns import read_columns
 from amoeba_xl.data.tables.table import Table
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.files.sources import SAMPLE
@@ -72,6 +73,20 @@ def _selected_table(click: Click) -> tuple[str, Table] | None:
     if table and click.models and data == table.sheet and not table.has_header:
         return None
     return (data, table) if table else None
+
+
+def selected_text(click: Click) -> str | None:
+    """Return the selected data if it is one column of words, which only a language model can learn from."""
+    if (
+        (selected := _selected_table(click)) is None
+        or len(selected[1].names) > 1
+        or read_columns(selected[1])[0].numeric
+    ):
+        return None
+    data, question = selected[0], "This is one column of words. What should be trained?"
+    return (
+        None if click.models and click.ask(question, ["A language model of it", "A model that the book has"]) else data
+    )
 
 
 def subject_of_new_model(click: Click) -> Subject:

@@ -94,6 +94,14 @@ BUTTONS = {
             "forecast.forecast_button",
         ),
         Button(
+            "write",
+            "Write",
+            "Data",
+            "TextBoxInsert",
+            "Write a longer text with this book's language model, or add a bundled one.",
+            "text.write_button",
+        ),
+        Button(
             "import_images",
             "Import images",
             "Data",

@@ -55,6 +55,7 @@ def _settings(parser: ArgumentParser) -> None:
             group.add_argument(flag(name), action=BooleanOptionalAction, help=option.help)
             continue
         choices = f" One of: {', '.join(option.choices)}." if option.choices else ""
+        choices += " Or text, for a language model." * (name == "task")
         group.add_argument(flag(name), metavar="NAME" if option.choices else "N", help=option.help + choices)
 
 
@@ -62,7 +63,7 @@ def add_compare_arguments(parser: ArgumentParser) -> None:
     _data(parser)
     _output(parser, "the workbook to write", required=True)
     parser.add_argument("--test", metavar="DATA", help="a separate test set")
-    parser.add_argument("--task", metavar="NAME", help="classification or regression (default: from the data)")
+    parser.add_argument("--task", metavar="NAME", help="classification, regression or text (default: from the data)")
     design = parser.add_argument_group("design").add_argument
     design(
         "--activations",
@@ -103,7 +104,8 @@ def build_parser(argv: Sequence[str]) -> ArgumentParser:
     train.add_argument("--test", metavar="DATA", help="a separate test set")
     uses = "use a column as a number, category, date, text or group, or leave-out"
     train.add_argument("--use", action="append", default=[], metavar="COLUMN=KIND", help=uses)
-    train.add_argument("--teacher", metavar="FILE", help="distil a model workbook, or a table of probabilities")
+    teacher = "distil a model workbook, a table of probabilities or, for text, a Hugging Face model or its folder"
+    train.add_argument("--teacher", metavar="FILE", help=teacher)
     train.add_argument("--from", dest="start", type=Path, metavar="MODEL", help="train on from this workbook")
     _name(train, "the model's name; with --from, the model to train on, or one to add (default: the first)")
     reshape = partial(train.add_mutually_exclusive_group().add_argument, dest="reshape", action="store_const")
@@ -149,6 +151,15 @@ def build_parser(argv: Sequence[str]) -> ArgumentParser:
     start = "use the weights of the forecast in this workbook"
     forecast.add_argument("--from", dest="start", type=Path, metavar="BOOK", help=start)
     _output(forecast, "a live .xlsx workbook, or a .csv file (default: print the forecast)")
+
+    write = command("write", "text", "Write text with a language model. By default, its workbook's cells say how.")
+    models = "a workbook, or a bundled model: shakespeare (the default) or tang-poems"
+    write.add_argument("model", nargs="?", type=Path, default=Path("shakespeare"), metavar="MODEL", help=models)
+    _name(write)
+    write.add_argument("--prompt", metavar="TEXT", help="how the text begins")
+    write.add_argument("--length", type=int, metavar="N", help="how many characters follow the prompt")
+    write.add_argument("--temperature", type=float, metavar="T", help="0 takes the likeliest character each time")
+    write.add_argument("--seed", type=int, metavar="N", help="another number gives another text")
 
     read = command("read", "pictures", "Read the handwritten numbers in pictures.")
     read.add_argument("images", nargs="+", type=Path, metavar="IMAGE", help="a picture, a folder, or such as *.png")

@@ -16,6 +16,7 @@ from amoeba_xl.files.model_files import check_workbook_destination
 from amoeba_xl.files.result_files import save_sheets
 from amoeba_xl.files.safe_files import refuse_input
 from amoeba_xl.files.sources import Sources
+from amoeba_xl.sheets.model.settings import Job
 from amoeba_xl.workflows.compare import Comparison, compare_on, without_text
 from amoeba_xl.workflows.workers import Workers
 
@@ -77,11 +78,35 @@ def _as_json(done: Comparison) -> dict[str, Any]:
     }
 
 
+def _compare_text(args: Namespace) -> Result:
+    from amoeba_xl.sheets.text.comparison import comparison_sheets, verdicts
+    from amoeba_xl.workflows.text import compare_text
+
+    if unused := [name for name in ("test", "degrees", "scheduler") if getattr(args, name)]:
+        raise AmoebaError(f"{flag(unused[0])} does not apply to text. Leave it out.")
+    request = _request(args)
+    if request.sizes[1:]:
+        raise AmoebaError("Text is compared at one size. Give --sizes one number.")
+    settings = parse_settings({"epochs": args.epochs, "max_parameters": max(request.sizes, default=None)}, flag)
+    with Bars() as progress:
+        sources = Sources(progress, encoding=args.encoding, sheet=args.sheet)
+        job = Job(settings, data=args.data, target=args.target or "")
+        tuning = request.tuning if args.tuning else 2
+        found, trials = compare_text(job, sources, request.activations, request.seeds, tuning, progress)
+    save_sheets(args.output, comparison_sheets(found, trials), args.force)
+    differences = [each._asdict() | {"interval": each.interval._asdict(), "verdict": each.verdict} for each in found]
+    data: dict[str, Any] = {"output": str(args.output), "measure": "nats_per_character", "verdict": verdicts(found)}
+    data |= {"differences": differences, "trials": [trial._asdict() for trial in trials]}
+    return Result("\n".join([*verdicts(found), f"Wrote {args.output}."]), data)
+
+
 def compare(args: Namespace) -> Result:
-    request, settings = _request(args), parse_settings({"task": args.task, "epochs": args.epochs}, flag)
-    workers = Workers(_whole("jobs", args.jobs, 1, 1024) if args.jobs else -1, args.scheduler)
     refuse_input(args.output, args.data, args.test)
     check_workbook_destination(args.output, args.force)
+    if str(args.task).lower() == "text":
+        return _compare_text(args)
+    request, settings = _request(args), parse_settings({"task": args.task, "epochs": args.epochs}, flag)
+    workers = Workers(_whole("jobs", args.jobs, 1, 1024) if args.jobs else -1, args.scheduler)
     with Bars() as progress:
         sources = Sources(progress, encoding=args.encoding, sheet=args.sheet)
         data = without_text(sources.for_training(args.data, args.target, args.test, None))

@@ -13,7 +13,7 @@ from amoeba_xl.files.result_files import as_csv, check_table_destination, save_s
 from amoeba_xl.files.safe_files import refuse_input
 from amoeba_xl.files.table_files import read_table
 from amoeba_xl.sheets.forecast import outlook as outlooks
-from amoeba_xl.sheets.forecast.names import forecasts_in
+from amoeba_xl.sheets.forecast.names import FORECASTS
 from amoeba_xl.sheets.forecast.outlook import TITLE, Forecaster, Outlook
 from amoeba_xl.sheets.forecast.weights import Record, read_forecaster
 from amoeba_xl.sheets.forecast.workbook import forecast_sheets
@@ -34,7 +34,7 @@ def _forecaster_in(path: Path) -> Forecaster:
     """Read the weights of a workbook's newest forecast."""
     from amoeba_xl.files.file_book import FileBook
 
-    if not (found := forecasts_in(Names(FileBook(path)))):
+    if not (found := FORECASTS.found_in(Names(FileBook(path)))):
         raise AmoebaError(f"{path.name} has no forecast with weights. Choose a workbook that forecast made.")
     return read_forecaster(found[-1])
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +12,8 @@ from amoeba_xl.core.training.defaults import free_to_reshape
 from amoeba_xl.core.training.settings import OPTIONS, parse_settings
 from amoeba_xl.data.tables.column_roles import use_named
 from amoeba_xl.errors import AmoebaError
-from amoeba_xl.files.model_files import check_workbook_destination, open_workbook, save_workbook
-from amoeba_xl.files.safe_files import free_path, refuse_input
+from amoeba_xl.files.model_files import check_workbook_destination, language_model_in, open_workbook, save_workbook
+from amoeba_xl.files.safe_files import free_path, refuse_input, seen_from
 from amoeba_xl.files.sources import SAMPLE, Sources
 from amoeba_xl.sheets.grid.book import Names
 from amoeba_xl.sheets.model.carry import carry_models
@@ -46,16 +45,6 @@ def _result(run: Run, path: Path) -> Result:
     return Result(f"{how_good(run)}\n{how_large(run)}\nWrote {path}. Open it in Excel or LibreOffice Calc.", data)
 
 
-def _seen_from(workbook: Path, name: str) -> str:
-    """Return a path from the workbook's folder, so that the workbook does not give away where it was made."""
-    if not name or not Path(name).exists():
-        return name
-    try:
-        return Path(os.path.relpath(name, workbook.parent)).as_posix()
-    except ValueError:  # on another drive
-        return Path(name).name
-
-
 def demo(args: Namespace) -> Result:
     path = args.output or (DEMO if args.force else free_path(DEMO))
     check_workbook_destination(path, args.force)
@@ -83,11 +72,22 @@ def _job(args: Namespace, given: dict[str, Any], uses: dict[str, str], old: Reco
     )
 
 
+def _starts_from_text(args: Namespace) -> bool:
+    return bool(args.start and language_model_in(args.start, args.name))
+
+
 def train(args: Namespace) -> Result:
     given = {name: value for name in OPTIONS if (value := getattr(args, name)) is not None}
+    is_text = str(args.task).lower() == "text" or (not args.task and _starts_from_text(args))
+    if is_text:
+        given.pop("task", None)
     parse_settings(given, flag)  # a bad flag is named before any file is read
     refuse_input(args.output, args.data, args.test, args.teacher, args.start)
     check_workbook_destination(args.output, args.force)
+    if is_text:
+        from .text import train_text
+
+        return train_text(args, given)
 
     book: Names | None = open_workbook(args.start).whole_book if args.start else None
     records, left = carry_models(book) if book else ([], [])
@@ -109,7 +109,7 @@ def train(args: Namespace) -> Result:
         trained = train_job(job, sources, old.run if old else None, number, progress, args.reshape)
         run, earlier = trained.run, old.runs if old else []
         files: dict[str, Any] = {
-            name: _seen_from(args.output, getattr(job, name)) for name in ("data", "test", "teacher")
+            name: seen_from(args.output, getattr(job, name)) for name in ("data", "test", "teacher")
         }
         job = replace(job, **files, settings=free_to_reshape(job.settings) if args.reshape else job.settings)
         same_rows = trained.beside(earlier)

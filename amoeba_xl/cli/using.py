@@ -13,7 +13,7 @@ from amoeba_xl.core.model.run import Score
 from amoeba_xl.core.model.scores import score
 from amoeba_xl.core.tables.contributions import Explanation
 from amoeba_xl.data.datasets.dataset import Dataset
-from amoeba_xl.files.model_files import open_workbook
+from amoeba_xl.files.model_files import language_model_in, open_workbook
 from amoeba_xl.files.result_files import as_csv, check_table_destination, save_table
 from amoeba_xl.files.safe_files import refuse_input
 from amoeba_xl.files.sources import Sources
@@ -49,6 +49,10 @@ def more_measures(model: Model, result: Score) -> dict[str, Any]:
 
 
 def evaluate(args: Namespace) -> Result:
+    if writer := language_model_in(args.model, args.name):
+        from .text import evaluate_text
+
+        return evaluate_text(args, writer)
     model, data = _model_and_data(args, labelled=True)
     result = score(model, *data.labelled())
     lines = [f"{'Rows':14}{result.rows:,}", f"{'Parameters':14}{model.parameters:,}"]

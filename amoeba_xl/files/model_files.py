@@ -8,7 +8,7 @@ from pathlib import Path
 from amoeba_xl.core import Progress, quietly
 from amoeba_xl.errors import AmoebaError
 from amoeba_xl.sheets.grid.book import Names
-from amoeba_xl.sheets.model.models import open_model
+from amoeba_xl.sheets.model.models import models_in, open_model
 from amoeba_xl.sheets.model.workbook import Record, plan_workbook
 
 from .resources import WORKBOOK
@@ -22,6 +22,15 @@ def open_workbook(path: Path, name: str | None = None) -> Names:
     from .file_book import FileBook
 
     return open_model(FileBook(path), name)
+
+
+def language_model_in(path: Path, name: str | None) -> Names | None:
+    """Return a workbook's language model, if that is what `name` means. With no name, other models come first."""
+    from .file_book import FileBook
+    from .text_models import BUNDLED, writer_named
+
+    book = Names(FileBook(path if path.exists() else BUNDLED.get(str(path), path)))
+    return None if name is None and models_in(book) else writer_named(book, name)
 
 
 def check_workbook_destination(path: Path, overwrite: bool) -> None:

@@ -78,3 +78,13 @@ def refuse_input(output: Path | None, *inputs: Path | str | None) -> None:
     for source in filter(None, inputs):
         if output and output.exists() and os.path.exists(source) and output.samefile(source):
             raise AmoebaError(f"{output} is read by this command, and is never rewritten. Use a new name.")
+
+
+def seen_from(workbook: Path, name: str) -> str:
+    """Return a path from the workbook's folder, so that the workbook does not give away where it was made."""
+    if not name or not Path(name).exists():
+        return name
+    try:
+        return Path(os.path.relpath(name, workbook.parent)).as_posix()
+    except ValueError:  # on another drive
+        return Path(name).name

@@ -49,7 +49,7 @@ class Sources:
         uses = {name: use for name, use in self.choices.uses.items() if table.has(name)}
         return from_table(table, target, schema, labelled, replace(self.choices, uses=uses))
 
-    def _path(self, name: str) -> Path:
+    def path(self, name: str) -> Path:
         path = Path(name).expanduser()
         if path.is_absolute():
             return path
@@ -64,12 +64,12 @@ class Sources:
         """With a model's `schema`, the data is arranged as that model takes it."""
         if table := self.in_book(name):
             return replace(self._from_table(table, target, schema, labelled), source=name)
-        if not (self.folder and self._path(name).exists()):
+        if not (self.folder and self.path(name).exists()):
             if name.lower() == SAMPLE:
                 return sample_digits()
             if name.lower() in KNOWN:
                 return replace(read_idx_folder(fetch(name.lower(), self.progress)), source=name.lower())
-        path = self._path(name)
+        path = self.path(name)
         if not path.exists():
             raise AmoebaError(
                 f"{path} does not exist. Give a table, a folder, or one of: {', '.join([SAMPLE, *KNOWN])}."
@@ -96,7 +96,7 @@ class Sources:
         if not name:
             return None
         if not (table := self.in_book(name)):
-            path = self._path(name)
+            path = self.path(name)
             if path.suffix.lower() == ".xlsx":
                 from .file_book import FileBook
 

@@ -85,6 +85,7 @@ def _format(style: Style) -> dict[str, Any]:
         "num_format": style.number,
         "bg_color": style.fill,
         "align": style.align,
+        "text_wrap": style.wraps,
         "valign": "vcenter",
         "border": style.border and 1,
         "border_color": style.border,
@@ -199,7 +200,8 @@ def _apply_layout(book: Workbook, ws: Worksheet, sheet: Sheet) -> None:
         ws.print_area(*sheet.printed.corners)
         ws.fit_to_pages(1, 0)
         ws.set_h_pagebreaks(sheet.page_breaks)
-    ws.set_row(0, 28)
+    for row, height in ({0: 28} | sheet.heights).items():
+        ws.set_row(row, height)
     ws.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
     if sheet.tab:
         ws.set_tab_color(sheet.tab)

@@ -11,6 +11,7 @@ COLUMNS = {
     "shifted": [V, V**2, V**3],
     "tanh": [V, V * np.tanh(V), V * np.tanh(V) ** 2],
     "hinge": [V, *(np.maximum(0, V - knot) for knot in (0, 1, -1, 0.5, -0.5, 2, -2))],
+    "polyrelu": [V, np.maximum(0, V), np.maximum(0, V) ** 2],
     "sigmoid": [V, special.expit(V), special.expit(2 * V)],
     "rational": [V, 2 * V * R, R, 2 * V * R**2, R**2],
     "fourier": [V, np.sin(V), np.sin(2 * V)],

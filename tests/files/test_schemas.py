@@ -25,6 +25,7 @@ COMMANDS = {
     "convolution": ["train sample-digits --layers conv2x5,max2,3 --epochs 1"],
     "predictions": ["train flats.csv --layers 3 -o first.xlsx", "predict first.xlsx flats.csv"],
     "a forecast": ["forecast flats.csv --target Rent --horizon 3"],
+    "a language model": ["train flats.csv --task text --target Let --epochs 1 --max-parameters 2000"],
     "a comparison": [f"compare flats.csv --target Rent {BRIEFLY}"],
 }
 

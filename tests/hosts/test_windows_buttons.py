@@ -6,6 +6,7 @@ import shutil
 import time
 from contextlib import contextmanager
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -181,4 +182,8 @@ def test_every_other_button_works_and_spares_another_excel(windows, desktop, oth
         assert "is sound" in press("check") and "Saved" in press("save_copy", on_windows(tmp_path / "c"), "People")
         book.Worksheets.Item("Flats").Activate()
         assert "Filled in 6 blanks" in press("fill", "Floor") and book.ActiveSheet.Name == "Filled"
+        book = excel.app.Workbooks.Open(
+            on_windows(shutil.copy(Path(__file__).parents[1] / "fixtures" / "text-1.xlsx", tmp_path))
+        )
+        assert press("write", "300") == "" and book.ActiveSheet.Name == "Writing"
     assert pressed == set(BUTTONS)

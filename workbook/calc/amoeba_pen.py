@@ -87,6 +87,8 @@ class Pen(Document):
         }
         if style["number"] != "General":
             properties["NumberFormat"] = self._number_format(style["number"])
+        if style["wraps"]:
+            properties["IsTextWrapped"] = True
         if style["fill"]:
             properties["CellBackColor"] = _rgb(style["fill"])
         if style["border"]:
@@ -97,6 +99,9 @@ class Pen(Document):
 
     def set_width(self, columns: Any, characters: float) -> None:
         self._range(columns).Columns.Width = round((characters * 7 + 5) * 28)  # hundredths of a millimetre
+
+    def set_height(self, sheet: str, row: int, points: float) -> None:
+        self._sheet(sheet).Rows.getByIndex(row).Height = round(points * 2540 / 72)  # hundredths of a millimetre
 
     def freeze(self, sheet: str, rows: int, columns: int) -> None:
         view = self.document.CurrentController

@@ -27,7 +27,12 @@ class Window(Pen):
         book = self.document
         with ExitStack() as restore:
             restore.callback(book.enableAutomaticCalculation, book.isAutomaticCalculationEnabled())
-            book.enableAutomaticCalculation(True)  # or a new array formula would keep a stale result
+            # A new array formula keeps a stale result unless calculation is on. But formulas that are only entered
+            # again may be hundreds in one chain, so those are calculated once, at the end.
+            only_reenters = {method for steps, _ in phases for method, _ in steps} == {"reenter"}
+            book.enableAutomaticCalculation(not only_reenters)
+            if only_reenters:
+                restore.callback(book.calculateAll)
             for lock, unlock in (
                 (book.lockControllers, book.unlockControllers),
                 (book.UndoManager.lock, book.UndoManager.unlock),  # half of a run must not be undone

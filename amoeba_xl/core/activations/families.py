@@ -144,6 +144,41 @@ class Hinge(Family):
         return f"({v}>{knot})*({v}-{knot})".replace("--", "+")  # MAX would collapse an array
 
 
+class PolyRelu(Family):
+    """max(0, v)^d, as in PolyCom (Zhuo et al., 2024)."""
+
+    name = "polyrelu"
+    start = (0.0, 0.5, 0.25)
+
+    def term(self, z: Array, d: int) -> Array:
+        return np.maximum(z, 0) ** d
+
+    def term_slope(self, z: Array, d: int) -> Array:
+        return d * (z > 0) * z ** (d - 1)
+
+    def term_formula(self, v: str, d: int | str) -> str:
+        return f"(({v}>0)*{v})^{d}"
+
+    def activate(self, z: Array, a: Array) -> tuple[Array, Backward]:
+        """Compute the usual degree in place, since a language model spends its time here."""
+        if a.shape[1] != 3:
+            return super().activate(z, a)
+        r = np.maximum(z, np.zeros(z.shape[-1:], z.dtype))
+        half_slope = r * a[:, 2]
+        ratio = (z > 0) * a[:, 1]  # y / z
+        ratio += a[:, 0]
+        ratio += half_slope
+
+        def backward(dy: Array) -> tuple[Array, Array]:
+            u = dy * r
+            sums = [np.einsum("ij,ij->j", dy, z), column_sums(u), np.einsum("ij,ij->j", u, r)]
+            np.add(ratio, half_slope, out=u)
+            u *= dy
+            return u, np.array(sums).T
+
+        return z * ratio, backward
+
+
 class Sigmoid(Family):
     """sigmoid(d * v), written with tanh because EXP overflows."""
 
@@ -196,7 +231,7 @@ class Fourier(Family):
         return f"SIN({d}*{v})"
 
 
-FAMILIES = {f.name: f for f in (Power(), Shifted(), Tanh(), Hinge(), Sigmoid(), Rational(), Fourier())}
+FAMILIES = {f.name: f for f in (Power(), Shifted(), Tanh(), Hinge(), PolyRelu(), Sigmoid(), Rational(), Fourier())}
 _custom = lru_cache(64)(Custom)
 
 

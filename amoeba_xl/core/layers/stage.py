@@ -26,6 +26,7 @@ class Role(Enum):
     WEIGHT = auto()  # subject to weight decay and to the L1 and L2 penalties
     BIAS = auto()  # an offset or a gain: learned, but never decayed or penalised
     CURVE = auto()  # activation weights: learned at the optimiser's pace for curves, unless curves are frozen
+    EMBEDDING = auto()  # rows that are looked up: each is seldom used, so they move faster
     FIXED = auto()  # saved with the model, but left as it is
 
 

@@ -106,6 +106,7 @@ OPTIMIZERS = {
 DECAYS: dict[str, Callable[[float], float]] = {
     "linear": lambda done: 1 - done,
     "cosine": lambda done: (1 + math.cos(math.pi * done)) / 2,
+    "late": lambda done: min(1, 2 * (1 - done)),
     "none": lambda done: 1.0,
 }
 

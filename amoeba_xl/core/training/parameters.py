@@ -37,7 +37,7 @@ class Parameters:
             stage.with_arrays({k: next(views).reshape(a.shape, order="F") for k, a in stage.arrays().items()})
             for stage in stages
         ]
-        paces = {Role.WEIGHT: 1.0, Role.BIAS: 1.0, Role.CURVE: curve_pace, Role.FIXED: 0.0}
+        paces = {Role.WEIGHT: 1.0, Role.BIAS: 1.0, Role.CURVE: curve_pace, Role.EMBEDDING: 10.0, Role.FIXED: 0.0}
         # For each value: its share of the learning rate, and a mask that is 1 where decay and penalties apply.
         self.pace = np.repeat(np.array([paces[role] for role in roles], np.float32), sizes)
         self.is_weight = np.repeat(np.array([role is Role.WEIGHT for role in roles], np.float32), sizes)

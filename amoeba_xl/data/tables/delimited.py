@@ -24,7 +24,7 @@ _NOT_A_TABLE = re.compile(r'\s*(<(\?xml|!doctype|html|table)|%PDF|\{\s*"|\[\s*[\
 
 
 def read_delimited(data: bytes, source: str, encoding: str | None = None) -> Table:
-    text, notes = _decode(data, source, encoding)
+    text, notes = decode(data, source, encoding)
     if "\0" in text or _NOT_A_TABLE.match(text):
         raise AmoebaError(f"{source} does not hold rows of separated values. Save it as CSV UTF-8 or xlsx.")
     if declared := _DECLARED.match(text):
@@ -53,7 +53,7 @@ def read_delimited(data: bytes, source: str, encoding: str | None = None) -> Tab
     return replace(table, notes=notes + table.notes)
 
 
-def _decode(data: bytes, source: str, named: str | None) -> tuple[str, tuple[str, ...]]:
+def decode(data: bytes, source: str, named: str | None) -> tuple[str, tuple[str, ...]]:
     from chardet import detect
 
     # Only words beyond ASCII tell encodings apart, and a table's many numbers would drown them.

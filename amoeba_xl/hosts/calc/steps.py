@@ -32,6 +32,7 @@ def _cells(sheet: Sheet) -> list[Step]:
         look = {"font": FONT, **asdict(STYLES[style])}
         steps += [("style", (area, look)) for area in joined(b.area for b in sheet.blocks if b.style == style)]
     steps += _values(sheet)
+    steps += [("set_height", (sheet.name, row, points)) for row, points in sheet.heights.items()]
     return steps + [("set_width", pair) for pair in columns_by_width(sheet)]
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
+from amoeba_xl.sheets.grid.name_sets import in_scope
 from amoeba_xl.sheets.grid.scope import Scope
 from amoeba_xl.sheets.grid.sheet import Sheet
 
@@ -21,7 +20,4 @@ def forecast_sheets(outlook: Outlook, record: Record, scope: Scope) -> list[Shee
     sheets += [live_sheet(outlook), history_sheet(outlook)]
     sheets += [backtest_sheet(outlook, test)] if test else []
     sheets += [weights_sheet(outlook, live.signals, record), live.workings_sheet()]
-    return [
-        replace(scope.sheet(sheet), names={scope.name(name): area for name, area in sheet.names.items()})
-        for sheet in sheets
-    ]
+    return in_scope(sheets, scope)

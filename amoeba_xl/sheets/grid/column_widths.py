@@ -50,7 +50,7 @@ def fitted(sheet: Sheet) -> Sheet:
     """Return the sheet with each column at least as wide as it asked to be, and wide enough for what it holds."""
     widths = {column: width for first, last, width in sheet.widths for column in range(first, last + 1)}
     for block in sheet.blocks:
-        if block.style == "pixel":
+        if block.style.startswith(("pixel", "letter", "folded")):
             continue
         for column, width in enumerate(_widths(block), block.area.column):
             needed = min(math.ceil(width) + MARGIN, WIDEST)

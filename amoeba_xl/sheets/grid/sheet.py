@@ -106,7 +106,7 @@ class Block:
 
     @property
     def is_input(self) -> bool:
-        return self.style.startswith(("input", "pixel"))
+        return self.style.startswith("input") or self.style == "pixel"
 
     def rows(self) -> list[list[Any]]:
         """Return the values as lists of Python's own types."""
@@ -141,6 +141,7 @@ class Sheet:
     blocks: list[Block] = field(default_factory=list)
     names: dict[str, Area] = field(default_factory=dict)
     widths: list[tuple[int, int, float]] = field(default_factory=list)  # first and last column, characters
+    heights: dict[int, float] = field(default_factory=dict)  # of rows, in points
     frozen: tuple[int, int] = (0, 0)  # rows, columns
     shades: list[tuple[Area, str]] = field(default_factory=list)  # from white up to this colour
     bars: list[Area] = field(default_factory=list)  # from 0 to 1

@@ -26,6 +26,7 @@ class Style:
     border: str | None = None
     number: str = "General"
     align: str | None = None  # left, center or right
+    wraps: bool = False
 
 
 _INPUT = Style("#3F3F76", PEACH, border="#B5B5B5", align="right")
@@ -60,6 +61,11 @@ STYLES = {
     "pixel": Style("#8C96A0", size=7, number="0", border="#EEF0F2", align="center"),
     "working": Style("#B35900", "#F7F7F7", number="0.0000"),
     "working label": Style("#B35900", "#F7F7F7", align="right"),
+    "working plain": Style("#B35900", number="0.000"),
+    "folded": Style(MUTED, number=';;;"…"', align="center"),  # for text of several lines
+    "letter": Style(ACCENT, bold=True, align="center"),
+    "pixel result": Style(size=8, number="0;;", border="#EEF0F2", align="center"),
+    "passage": replace(_OUTPUT, size=12, bold=False, align="left", wraps=True),
     "output": _OUTPUT,
     "check": Style("#FFFFFF", "#7F7F7F", bold=True, align="left"),
 }

@@ -1,0 +1,63 @@
+"""The Write button, and what Train, Grow and Shrink do with a language model."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from amoeba_xl.core import counted
+from amoeba_xl.core.text.writing import write
+from amoeba_xl.errors import AmoebaError
+from amoeba_xl.files.text_models import BUNDLED, open_writer
+from amoeba_xl.sheets.grid.book import Names
+from amoeba_xl.sheets.grid.sheet import Sheet, down
+from amoeba_xl.sheets.model.settings import Job
+from amoeba_xl.sheets.text.front import read_writer
+from amoeba_xl.sheets.text.names import WRITERS
+from amoeba_xl.sheets.text.workbook import text_sheets
+from amoeba_xl.sheets.text.writer import Writer
+from amoeba_xl.workflows.text import train_writer
+
+from .change import refuse_new_sheets
+from .click import Click
+from .delivery import add_sheets
+
+LENGTHS = (1000, 300, 5000, 20_000)
+LONGEST_LINE = 200  # characters in a cell
+
+
+def _add(click: Click, writer: Writer) -> None:
+    add_sheets(click, text_sheets(writer, WRITERS.free_scope(click.names)))
+
+
+def train_text(click: Click, job: Job, start: Writer | None = None, reshape: str | None = None) -> str:
+    """Train a language model, and add it as new sheets. Those of the one that it started from stay as they are."""
+    refuse_new_sheets(click.host)
+    if not job.data:
+        raise AmoebaError('"Text to learn from" is empty. Name a sheet, a range, a file or a folder there.')
+    writer = train_writer(job, click.sources(job), start, click.progress, reshape)
+    _add(click, writer)
+    return "\n".join([writer.verdict(), writer.size(), *writer.notes])
+
+
+def train_on(click: Click, names: Names, reshape: str | None) -> str:
+    start = read_writer(names)
+    return train_text(click, start.job, start, reshape)
+
+
+def write_button(click: Click) -> str | None:
+    click.host.calculate()
+    writers = WRITERS.found_in(click.names)
+    if not writers:
+        question = "This book has no language model. Which of the bundled ones should be added?"
+        path = list(BUNDLED.values())[click.ask(question, ["Shakespeare", "Tang poems"])]
+        _add(click, replace(read_writer(open_writer(path)), job=Job()))
+        return "Type a prompt on the new sheet. For a longer text, press Write again."
+    writer = read_writer(WRITERS.on_sheet(click.names, click.selection) or writers[-1])
+    length = LENGTHS[click.ask("How much should be written?", [counted(each, "character") for each in LENGTHS])]
+    text = write(writer.model, writer.prompt, length, writer.temperature, writer.seed, click.progress)
+    lines = [line[at : at + LONGEST_LINE] for line in text.split("\n") for at in range(0, len(line) or 1, LONGEST_LINE)]
+    sheet = Sheet("Writing", widths=[(0, 0, 100)])
+    sheet.heading("Writing", f"At a temperature of {writer.temperature:g}, with the seed {writer.seed}.")
+    sheet.put(3, 0, down(lines), "left")
+    add_sheets(click, [sheet])
+    return None

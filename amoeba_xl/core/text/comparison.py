@@ -1,0 +1,124 @@
+"""Compares learned curves with a transformer's usual activations, at equal parameters and at equal time."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from amoeba_xl.core import Progress, quietly
+from amoeba_xl.core.activations.families import family_named
+from amoeba_xl.core.comparison.paired import Interval, paired_interval
+from amoeba_xl.core.layers.dense import Dense
+from amoeba_xl.core.layers.stage import Stage, count_parameters
+from amoeba_xl.core.threads import one_blas_thread
+from amoeba_xl.core.training.settings import Settings
+
+from .layers import REACH
+from .model import Shape, Transformer
+from .peers import PEERS, Fixed
+from .scoring import nats
+from .training import Parts, descend, recipe_for
+
+RATES = (0.014, 0.007, 0.028, 0.0035)  # that each arm may try, in this order
+EQUAL_SIZE, EQUAL_TIME = "equal parameters", "equal time"
+
+
+class Trial(NamedTuple):
+    arm: str
+    basis: str
+    seed: int
+    rate: float
+    parameters: int
+    seconds: float
+    validation: float
+    loss: float  # on the test part
+
+
+class Difference(NamedTuple):
+    """The loss of learned curves minus that of a peer."""
+
+    basis: str
+    ours: str
+    peer: str
+    interval: Interval
+
+    @property
+    def verdict(self) -> str:
+        return "better" if self.interval.high < 0 else "worse" if self.interval.low > 0 else "no detectable difference"
+
+
+class Bench:
+    """Trains arms on one text. An arm is a family of learned curves, or the name of a peer."""
+
+    def __init__(self, alphabet: str, shape: Shape, parts: Parts, epochs: int | None) -> None:
+        self.alphabet, self.shape, self.parts, self.epochs = alphabet, shape, parts, epochs
+
+    def _network(self, arm: str, seed: int) -> tuple[Transformer, list[Stage]]:
+        """Return an arm's network, with as many neurons as give it the parameters of the bench's shape."""
+        width, rng = self.shape.width, np.random.default_rng(seed)
+        family = family_named("tanh" if arm in PEERS else arm)
+        degree = len(family.start) - 1
+        each = 1.5 * width + 1 if arm == "SwiGLU" else 2 * width + 1 + (degree + 1) * (arm not in PEERS)
+        budgets = (count * (2 * width + 2 + self.shape.degree) for count in self.shape.neurons)
+        neurons = tuple(2 * round(budget / each / 2) for budget in budgets)
+        model = Transformer.new(self.alphabet, self.shape._replace(neurons=neurons, degree=degree), family, rng)
+
+        def in_place_of(layer: Dense) -> Stage:
+            return Fixed(layer.weights, layer.biases, PEERS[arm]) if arm in PEERS else layer
+
+        return model, model.stages(REACH, in_place_of)
+
+    def trial(self, arm: str, seed: int, rate: float, basis: str = EQUAL_SIZE, share: float = 1.0) -> Trial:
+        model, stages = self._network(arm, seed)
+        recipe = recipe_for(model, Settings(epochs=self.epochs, seed=seed), len(self.parts.training))
+        began = time.perf_counter()
+        stages = descend(model, stages, self.parts, replace(recipe, learning_rate=rate), quietly, share=share).stages
+        seconds = time.perf_counter() - began
+        with one_blas_thread():
+            losses = map(partial(nats, model, stages=stages), (self.parts.validation, self.parts.test))
+            return Trial(arm, basis, seed, rate, count_parameters(stages), seconds, *losses)
+
+
+def run_trials(bench: Bench, families: Sequence[str], seeds: int, tuning: int, progress: Progress) -> list[Trial]:
+    """Choose each arm's learning rate on the validation part, and run every seed with it.
+
+    For equal time, each peer runs again, with as many steps as fit into the time that the first family took.
+    """
+    arms, trials, done = [*families, *PEERS], [], 0
+    total = len(arms) * (tuning + seeds - 1) + len(PEERS) * seeds
+
+    def counted(*arguments: object) -> Trial:
+        nonlocal done
+        progress("Comparing", done, total)
+        done += 1
+        return bench.trial(*arguments)  # type: ignore[arg-type]
+
+    for arm in arms:
+        trials.append(min((counted(arm, 0, rate) for rate in RATES[:tuning]), key=lambda trial: trial.validation))
+    rates = {trial.arm: trial.rate for trial in trials}
+    trials += [counted(arm, seed, rates[arm]) for seed in range(1, seeds) for arm in arms]
+    seconds = {arm: fmean(trial.seconds for trial in trials if trial.arm == arm) for arm in arms}
+    for seed in range(seeds):
+        trials += [counted(peer, seed, rates[peer], EQUAL_TIME, seconds[arms[0]] / seconds[peer]) for peer in PEERS]
+    progress("Comparing", total, total)
+    return trials
+
+
+def differences(trials: Sequence[Trial], families: Sequence[str]) -> list[Difference]:
+    """Pair the trials by seed. The intervals all hold together with 95% confidence."""
+
+    def losses(arm: str, basis: str) -> list[float]:
+        return [trial.loss for trial in trials if (trial.arm, trial.basis) == (arm, basis)]
+
+    pairs = [(EQUAL_SIZE, family, peer) for family in families for peer in PEERS]
+    pairs += [(EQUAL_TIME, families[0], peer) for peer in PEERS]
+    return [
+        Difference(basis, ours, peer, paired_interval(losses(ours, EQUAL_SIZE), losses(peer, basis), len(pairs)))
+        for basis, ours, peer in pairs
+    ]

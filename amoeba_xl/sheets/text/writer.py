@@ -1,0 +1,45 @@
+"""All that a workbook holds of one language model, and the words for its score."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from amoeba_xl.core import counted
+from amoeba_xl.core.text.model import Transformer
+from amoeba_xl.core.text.writing import SEED, TEMPERATURE
+from amoeba_xl.sheets.model.settings import Job
+
+ROWS = 120  # characters that the sheet writes, with the prompt's
+
+
+@dataclass(frozen=True)
+class Writer:
+    model: Transformer
+    job: Job = field(default_factory=Job)
+    prompt: str = ""
+    temperature: float = TEMPERATURE
+    seed: int = SEED
+    form: str = "native"
+    nats: float = 0.0  # for each character of the text's last tenth
+    baseline: float = 0.0  # the same, from how often each character comes
+    notes: tuple[str, ...] = ()
+
+    def verdict(self) -> str:
+        score = f"On the text's last tenth, which it never saw, the loss is {self.nats:.2f} nats per character"
+        if self.nats > 0.97 * self.baseline:
+            return f"{score}. That is no better than counting characters: it needs more text, or more training."
+        return f"{score}, against {self.baseline:.2f} from counting characters."
+
+    def size(self) -> str:
+        model = self.model
+        neurons = counted(sum(model.shape.neurons), "neuron")
+        return f"It has {model.parameters:,} parameters, with {neurons}, and knows {len(model.alphabet):,} characters."
+
+
+def shown(character: str) -> str:
+    """Return a character as a cell can show it."""
+    return {"\n": "¶", " ": "·"}.get(character, character)
+
+
+def shown_formula(text: str) -> str:
+    return f'SUBSTITUTE(SUBSTITUTE({text},CHAR(10),"¶")," ","·")'
