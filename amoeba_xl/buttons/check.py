@@ -17,7 +17,7 @@ from .click import Click
 from .host import Host, Phase, Step
 
 MAX_FINDINGS = 6
-MAX_FORMULAS = 2000
+MAX_FORMULAS = 5000
 
 
 def model_findings(host: Host, names: Names) -> list[str]:

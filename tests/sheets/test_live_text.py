@@ -74,7 +74,7 @@ def test_the_probabilities_and_attention_are_those_that_were_saved(calc, tmp_pat
 
 def test_the_add_in_form(desktop, cli, written, tmp_path):
     (text := tmp_path / "t.txt").write_text("\n".join(sentences(100)), "utf-8")
-    cli("train", text, "--task", "text", "--formulas", "addin", "-o", path := tmp_path / "m.xlsx")
+    cli("train", text, "--task", "text", "--formulas", "addin", "--max-parameters", 2500, "-o", path := tmp_path / "m.xlsx")
     expected = written(path, "--prompt", "The", "--temperature", 1.2)
     with desktop.open(path) as book:
         User(desktop, book).press("check")  # which mends the names of the functions in Calc 7.4

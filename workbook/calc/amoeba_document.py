@@ -9,7 +9,7 @@ from __future__ import annotations
 import datetime
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import uno
@@ -127,14 +127,25 @@ class Document:
     def has_formula(self, cell: Any) -> bool:
         return self._range(cell).getCellByPosition(0, 0).Type.value == "FORMULA"
 
+    def _formula_cells(self, at: Any) -> Iterator[Any]:
+        """Yield the cells of a block of formulas, but not those that only continue an array, which may be very many."""
+        block = self._range(self._area(at))
+        rows = block.getFormulaArray()
+        for r, row in enumerate(rows):
+            for c, text in enumerate(row):
+                is_repeat = (c > 0 and row[c - 1] == text) or (r > 0 and rows[r - 1][c] == text)
+                if not (is_repeat and text.startswith("{")):
+                    yield block.getCellByPosition(c, r)
+
     def failing_formulas(self, limit: int) -> list[tuple[Any, str]]:
         found: list[tuple[Any, str]] = []
         for sheet in self.document.Sheets:
-            for cell in sheet.queryFormulaCells(4).Cells:  # com.sun.star.sheet.FormulaResult.ERROR
-                if len(found) == limit:
-                    return found
-                if formula := self._formula(cell):
-                    found.append((self._area(cell.RangeAddress), formula))
+            for at in sheet.queryFormulaCells(4).RangeAddresses:  # com.sun.star.sheet.FormulaResult.ERROR
+                for cell in self._formula_cells(at):
+                    if len(found) == limit:
+                        return found
+                    if formula := self._formula(cell):
+                        found.append((self._area(cell.RangeAddress), formula))
         return found
 
     def find_formula(self, pattern: str, skipped: Sequence[str]) -> tuple[str, int, int, int, int] | None:
