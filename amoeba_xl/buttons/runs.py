@@ -18,6 +18,7 @@ from amoeba_xl.sheets.model.reading import form_of, model_in_use, next_run_numbe
 from amoeba_xl.sheets.model.settings import Job
 from amoeba_xl.sheets.model.workbook import Record, first_question, follows_run_in_use, model_sheets, run_sheets
 from amoeba_xl.sheets.reports.wording import how_good, how_large
+from amoeba_xl.sheets.text.names import WRITERS
 from amoeba_xl.workflows.train import Trained, name_after
 
 from .change import Change
@@ -75,7 +76,7 @@ def _add_model(click: Click, book: Names, addition: Addition) -> tuple[Change, s
     """Return the change, the model's name and the sheet to show."""
     run, others = addition.run, models_in(book)
     name = usual_name(run.model.schema, list(map(name_of, others)))
-    change = Change(click.host, book.of(new_scope(name, book.spelt) if others else Scope()))
+    change = Change(click.host, book.of(new_scope(name, book.spelt) if others or WRITERS.found_in(book) else Scope()))
     forms = set(map(form_of, others)) or {"addin" if "addin" in click.host.forms() else "native"}
     form = "lambda" if "lambda" in forms else "addin" if "addin" in forms else "native"
     same_rows = addition.trained.beside() if addition.trained else None

@@ -26,7 +26,8 @@ LONGEST_LINE = 200  # characters in a cell
 
 
 def _add(click: Click, writer: Writer) -> None:
-    add_sheets(click, text_sheets(writer, WRITERS.free_scope(click.names)))
+    scope = WRITERS.free_scope(click.names, may_be_bare=not click.models)  # the name Temperature is the first model's
+    add_sheets(click, text_sheets(writer, scope))
 
 
 def train_text(click: Click, job: Job, start: Writer | None = None, reshape: str | None = None) -> str:

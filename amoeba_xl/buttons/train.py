@@ -21,7 +21,7 @@ from .runs import Addition, add_run, refuse_taken_names
 
 def _train(click: Click, subject: Subject, current: Run | None, reshape: str | None = None) -> Trained:
     refuse_new_sheets(click.host)
-    if not click.models:
+    if not (click.models or WRITERS.found_in(click.names)):  # beside either, a new model gets a prefix
         refuse_taken_names(click.names)
     click.progress("Reading the data", 0, 1)
     number = next_run_number(subject.model) if subject.model else 1

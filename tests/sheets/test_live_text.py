@@ -74,7 +74,18 @@ def test_the_probabilities_and_attention_are_those_that_were_saved(calc, tmp_pat
 
 def test_the_add_in_form(desktop, cli, written, tmp_path):
     (text := tmp_path / "t.txt").write_text("\n".join(sentences(100)), "utf-8")
-    cli("train", text, "--task", "text", "--formulas", "addin", "--max-parameters", 2500, "-o", path := tmp_path / "m.xlsx")
+    cli(
+        "train",
+        text,
+        "--task",
+        "text",
+        "--formulas",
+        "addin",
+        "--max-parameters",
+        2500,
+        "-o",
+        path := tmp_path / "m.xlsx",
+    )
     expected = written(path, "--prompt", "The", "--temperature", 1.2)
     with desktop.open(path) as book:
         User(desktop, book).press("check")  # which mends the names of the functions in Calc 7.4
@@ -97,3 +108,14 @@ def test_train_on_a_column_then_write_and_train_on_from_an_edit(desktop):
         before, after = values(book, "Writer_Weights_1"), values(book, "Text2_Writer_Weights_1")
         assert len(after) > len(before) and (after[: len(before)] == before).all() and after[0, 0] == 0.125
         assert cell(book, "Text2_Text").String == cell(book, "Text").String
+
+
+def test_a_table_can_be_trained_beside_a_language_model(desktop, tmp_path):
+    rows = [["Size", "Kind"], *([n, "large" if n > 19 else "small"] for n in range(40))]
+    with desktop.open(shutil.copy(FIXTURE, tmp_path)) as book:
+        user, text = User(desktop, book), cell(book, "Text").String
+        book.Sheets.insertNewByName("Data", 0)
+        book.CurrentController.setActiveSheet(book.Sheets[0])
+        user.window.write(("Data", 0, 0, len(rows), 2), rows)
+        assert user.press("new", "Kind").startswith("Run 1 of Kind")
+        assert cell(book, "Kind_Temperature").Value == 1 and cell(book, "Text").String == text

@@ -30,9 +30,9 @@ class NameSet:
         public = [name.lower() for name in self.public]
         return [text for name, text in view.references.items() if name in public or name.startswith(self.own.lower())]
 
-    def free_scope(self, names: Names) -> Scope:
+    def free_scope(self, names: Names, may_be_bare: bool = True) -> Scope:
         """Return the first scope in which none of the names is taken. Those of deleted sheets are not."""
-        scopes = (Scope(f"{self.word}{number}_" if number > 1 else "") for number in count(1))
+        scopes = (Scope(f"{self.word}{number}_" if number > 1 else "") for number in count(1 if may_be_bare else 2))
         return next(scope for scope in scopes if all("#REF!" in text for text in self._references(names.of(scope))))
 
     def found_in(self, names: Names) -> list[Names]:
