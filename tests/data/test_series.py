@@ -324,3 +324,8 @@ def test_weekends_that_are_always_blank_are_skipped_and_always_zero_stay_so(run)
 def test_a_discontinued_product_does_not_come_back(run):
     sales = [*np.random.default_rng(0).normal(100, 10, 40), *[0] * 8]
     assert max(run(zip(MONTHS, sales, strict=False))["forecast"]) < 2
+
+
+def test_a_category_that_looks_like_dates_is_not_refused(run):
+    result = run(rising(["1-2", "3-4"] * 24), "Rooms,Sales")
+    assert result["forecast"] == pytest.approx([340, 345, 350], abs=1)

@@ -201,3 +201,11 @@ def test_self_test_reports_what_went_wrong(blank, monkeypatch, kind, member, che
         monkeypatch.setattr(f"support.excel_model.{kind}.{member}", wrong, raising=False)
     told = blank.press("self_test")
     assert told.startswith("Self-test failed") and told.count("FAILED") == 1 and f"{check}: FAILED" in told
+
+
+def test_a_live_forecast(blank):
+    blank.apply(
+        ("write", Area("Data", 0, 0, 21, 2), [["Year", "Sales"], *([2000 + n, 100 + 5 * n] for n in range(20))])
+    )
+    assert "back-test" in blank.press("forecast", "2 years")
+    assert values(blank.document, "Forecast").ravel() == pytest.approx([200, 205], abs=0.5)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amoeba_xl.core import Array
+from amoeba_xl.core.forecasting import FEWEST
 from amoeba_xl.data.cells.dates import is_period, read_dates
 from amoeba_xl.data.cells.values import as_text, name_key
 from amoeba_xl.data.tables.columns import Column
@@ -174,7 +175,8 @@ class ClockSearch:
         direction = 1
         for i in candidates:
             cells, column = self.table.columns[i][:20], self.columns[i]
-            if not column.numeric and 2 * sum(map(looks_like_a_date, cells)) > len(cells):
+            is_varied = len(set(self.table.columns[i])) > FEWEST  # unlike a category such as 1-2
+            if not column.numeric and is_varied and 2 * sum(map(looks_like_a_date, cells)) > len(cells):
                 raise self._not_a_date(i, "Write the dates with their year, like 2024-03-31, or remove the column.")
             if time_unit_of(self.table, i):
                 counts = column.numbers if column.numeric else period_counts(self.table, i)
