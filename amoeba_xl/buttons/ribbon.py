@@ -97,7 +97,7 @@ BUTTONS = {
             "write",
             "Write",
             "Data",
-            "TextBoxInsert",
+            "FillDown",
             "Write a longer text with this book's language model, or add a bundled one.",
             "text.write_button",
         ),
