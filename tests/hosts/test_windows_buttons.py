@@ -166,9 +166,6 @@ def test_every_other_button_works_and_spares_another_excel(windows, desktop, oth
         excel.interfere, excel.app.StatusBar = lambda call: None, False
 
         book = excel.app.Workbooks.Open(on_windows(write_flats(tmp_path / "flats.xlsx", rows=60)))
-        assert "back-test" in press("forecast", "Rent", "10")
-        assert book.ActiveSheet.Name == "Forecast"
-        book.Worksheets.Item("Flats").Activate()
         assert "not trained yet" in press("new", "Rent")
         setting(book.document, "Epochs").Value = 1
         setting(book.document, "Most parameters").Value = 100
@@ -182,6 +179,10 @@ def test_every_other_button_works_and_spares_another_excel(windows, desktop, oth
         assert "is sound" in press("check") and "Saved" in press("save_copy", on_windows(tmp_path / "c"), "People")
         book.Worksheets.Item("Flats").Activate()
         assert "Filled in 6 blanks" in press("fill", "Floor") and book.ActiveSheet.Name == "Filled"
+        book.Worksheets.Item("Flats").Activate()
+        assert "back-test" in press("forecast", "Rent", "10") and book.ActiveSheet.Name == "Forecast"
+        book.Close(False)
+
         book = excel.app.Workbooks.Open(
             on_windows(shutil.copy(Path(__file__).parents[1] / "fixtures" / "text-1.xlsx", tmp_path))
         )
